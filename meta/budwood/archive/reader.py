@@ -129,8 +129,14 @@ class Archive:
         count = f"SELECT count(DISTINCT case_id) FROM rollouts WHERE {_FAILED}"
         return int(self._one(count, version))
 
-    def longest_train_rollouts(self, version: str) -> list[int]:
-        """The ids of all of them, by their steps."""
+    def latest_failure(self, version: str, case: str) -> Rollout:
+        *_, latest = self.rollouts_where(
+            "version = ? AND case_id = ? AND quality < 1", version, case
+        )
+        return latest
+
+    def train_rollout_ids(self, version: str) -> list[int]:
+        """Those with the most steps first."""
         query = "SELECT id FROM rollouts WHERE version = ? AND split = 'train'"
         return [id for (id,) in self.db.execute(f"{query} ORDER BY steps DESC, id", (version,))]
 

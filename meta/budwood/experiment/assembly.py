@@ -46,7 +46,6 @@ def assemble(
         plan.prices["rollout"].observe(usd / count, archive.effort(archive.info().best)[2] or 0)
 
     board = Scoreboard(setup.strategy, evidence, ledger, archive)
-    reviews, diagnoses = Reviews(lab, archive), Diagnoses(lab, archive)
-    evidence.diagnosis_size = diagnoses.size
+    reviews, diagnoses = Reviews(lab, archive), Diagnoses(lab, archive, evidence)
     edits = Edits(settings, lab, archive, rollouts, reviews, board, plan, scratch)
     return Loop(archive, ledger, plan, board, rollouts, edits, reviews, diagnoses, test, progress)

@@ -92,7 +92,6 @@ class Loop:
                 evidence.appraised(version, review.steps.score, review.complexity.score)
             case Diagnose():
                 evidence.diagnosed(action, await self.diagnoses.make(action))
-                evidence.diagnosis_size = self.diagnoses.size
 
     async def conclude(self) -> None:
         """The test comes first, since a cap may cut this short."""

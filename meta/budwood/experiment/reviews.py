@@ -19,7 +19,7 @@ from budwood.views.words import count
 T = TypeVar("T")
 
 
-async def _unless_refused(work: Awaitable[T], instead: Callable[[str], T]) -> T:
+async def unless_refused(work: Awaitable[T], instead: Callable[[str], T]) -> T:
     """One diff or log that a provider will never take must not stop every resume."""
     try:
         return await work
@@ -56,7 +56,7 @@ class Reviews:
             if failed >= max(1, 2 * covered) and covered < logs_read(self._lab.models["summary"]):
                 await crew.start(self._summarise_logs(id))
             elif not failed:
-                ran = len(self._archive.longest_train_rollouts(id))
+                ran = len(self._archive.train_rollout_ids(id))
                 text = (
                     f"No failure in {count(ran, 'train rollout')}." if ran else "Not run on train."
                 )
@@ -72,7 +72,7 @@ class Reviews:
 
     async def _summarise_change(self, version: Version) -> None:
         model = self._lab.models["summary"]
-        change = await _unless_refused(summarise_change(model, version.diff), str)
+        change = await unless_refused(summarise_change(model, version.diff), str)
         self._archive.update_version(version.id, change_summary=change)
 
     async def _summarise_logs(self, id: str) -> None:
@@ -82,7 +82,7 @@ class Reviews:
             for each in failures[: logs_read(model)]
             if each.rollout.verdict
         ]
-        summary = await _unless_refused(
+        summary = await unless_refused(
             summarise_logs(model, logs, len(failures)), partial(LogSummary, failures=len(failures))
         )
         self._archive.update_version(id, log_summary=summary)
@@ -91,9 +91,9 @@ class Reviews:
         child = self._archive.child(id)
         tools = await self._lab.runner.inspect(child)
         figures = Figures(*self._archive.effort(id), len(tools), child.lines)
-        samples = list(map(self._archive.outcome, self._archive.longest_train_rollouts(id)[:3]))
+        samples = list(map(self._archive.outcome, self._archive.train_rollout_ids(id)[:3]))
         judge, description = self._lab.models["judge"], self._lab.task.description
-        review = await _unless_refused(
+        review = await unless_refused(
             appraise(judge, description, child, figures, samples),
             lambda why: Review(figures, Criterion(None, why), Criterion(None, why)),
         )
