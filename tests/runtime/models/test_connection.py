@@ -1,34 +1,63 @@
 import asyncio
+import gc
 import gzip
+import os
 import shutil
+import socket
 import ssl
+import struct
 import subprocess
 from contextlib import AsyncExitStack, suppress
 
 import pytest
 
-from budwood.runtime.errors import BadInput, OutsideFault
+from budwood.runtime.errors import BadInput, OutsideFault, Refused
+from budwood.runtime.models.connection import proxy_for
 from budwood.runtime.models.settings import ModelSettings
-from tests.runtime.models.replies import HELLO
+from tests.runtime.models.replies import EVENTS, HELLO, sse
 from tests.scripted import completion
 
 BODY = completion("fine", {"messages": []}).body.encode()
 OK = b"HTTP/1.1 200 OK\r\n"
-HANG_UP = None
+CHUNKED = OK + b"Transfer-Encoding: chunked\r\n\r\n"
+STREAM = OK + b"Content-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
+BAD_GATEWAY = b"HTTP/1.1 502 Bad Gateway\r\n\r\n"
+HANG_UP, RESET, PAUSE = "hang up", "reset", "pause"
 
 
 def sized(body=BODY, head=OK):
     return b"%sContent-Length: %d\r\n\r\n%s" % (head, len(body), body)
 
 
+def chunk(data):
+    return b"%x\r\n%s\r\n" % (len(data), data)
+
+
+def streamed(wire, events=slice(None)):
+    return STREAM + chunk(sse(list(EVENTS[wire](["fine"], []))[events]).body.encode())
+
+
+async def send(writer, packet):
+    if packet is PAUSE:
+        await asyncio.sleep(0.05)
+    elif packet is RESET:
+        at_once = struct.pack("ii", 1, 0)
+        writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, at_once)
+        writer.transport.abort()
+    elif packet is HANG_UP:
+        writer.close()
+    else:
+        writer.write(packet)
+
+
 @pytest.fixture
 async def wired(pool):
     """`await wired(*steps)` gives a model, and its server's connections so far.
 
-    On each connection, each step answers one request with bytes to send, or `HANG_UP`, in turn.
+    On each connection, each step answers one request with its packets for `send`, in turn.
     """
 
-    async def wired(*steps, tls=None, host="127.0.0.1"):
+    async def wired(*steps, tls=None, host="127.0.0.1", **more):
         async def handle(reader, writer):
             connections.append(asyncio.current_task())
             with suppress(EOFError, OSError):
@@ -36,7 +65,7 @@ async def wired(pool):
                     head = (await reader.readuntil(b"\r\n\r\n")).lower()
                     await reader.readexactly(int(head.split(b"content-length:")[1].split()[0]))
                     for packet in step:
-                        writer.close() if packet is HANG_UP else writer.write(packet)
+                        await send(writer, packet)
                 await reader.read()
             writer.close()
 
@@ -44,7 +73,7 @@ async def wired(pool):
         server = await asyncio.start_server(handle, "127.0.0.1", 0, ssl=tls)
         stack.callback(server.close)
         url = f"http{'s' * bool(tls)}://{host}:{server.sockets[0].getsockname()[1]}"
-        settings = ModelSettings(name="openai/x", base_url=url, patience=0.01)
+        settings = ModelSettings(name="openai/x", base_url=url, patience=0.01, **more)
         return await pool.connect(settings), connections
 
     async with AsyncExitStack() as stack:
@@ -57,7 +86,7 @@ async def wired(pool):
         sized(),
         b"HTTP/1.1 102 Processing\r\n\r\n" + sized(),
         sized(gzip.compress(BODY), OK + b"Content-Encoding: gzip\r\n"),
-        OK + b"Transfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n" % (len(BODY), BODY),
+        CHUNKED + chunk(BODY) + chunk(b""),
     ],
     ids=["sized", "1xx", "gzip", "chunked"],
 )
@@ -104,6 +133,62 @@ async def test_less_than_a_whole_response_is_an_outside_fault(wired, sent):
         await model.complete(HELLO)
 
 
+@pytest.mark.parametrize("begun", [CHUNKED + chunk(b"{"), STREAM + chunk(b": wait\n\n")])
+@pytest.mark.parametrize("pause", [[], [PAUSE]])
+async def test_a_gateways_error_inside_a_body_fails_at_once(wired, begun, pause):
+    model, _ = await wired([begun, *pause, BAD_GATEWAY, HANG_UP], timeout=10)
+    with pytest.raises(OutsideFault, match="the connection broke"):
+        await model.complete(HELLO)
+
+
+@pytest.mark.parametrize("rest", [[], [chunk(b""), PAUSE]], ids=["in the body", "while idle"])
+async def test_a_reset_logs_nothing(wired, caplog, rest):
+    model, connections = await wired([streamed("chat"), PAUSE, *rest, RESET])
+    for _ in range(2):
+        await model.complete(HELLO)
+        await asyncio.wait(connections)
+        await asyncio.sleep(0.05)
+    gc.collect()
+    assert not caplog.records
+
+
+@pytest.mark.parametrize("wire", EVENTS)
+@pytest.mark.parametrize(
+    "ending",
+    [[HANG_UP], [PAUSE, RESET], [PAUSE, BAD_GATEWAY], []],
+    ids=["hang-up", "reset", "gateway", "silence"],
+)
+async def test_a_stream_is_kept_once_its_last_event_came(wired, notices, wire, ending):
+    model, connections = await wired([streamed(wire), *ending], wire=wire, stall_timeout=0.5)
+    reply = await model.complete(HELLO, lambda _: None)
+    assert (reply.message.text, reply.usage.output) == ("fine", 5)
+    assert (len(connections), notices) == (1, [])
+
+
+async def test_a_whole_stream_is_kept_at_the_timeout(wired):
+    model, connections = await wired([streamed("chat")], timeout=0.5)
+    assert ((await model.complete(HELLO)).message.text, len(connections)) == ("fine", 1)
+
+
+async def test_a_whole_stream_is_kept_when_tls_ends_with_it(wired, tls):
+    model, connections = await wired([streamed("chat"), HANG_UP], tls=tls)
+    assert ((await model.complete(HELLO)).message.text, len(connections)) == ("fine", 1)
+
+
+@pytest.mark.parametrize("wire", EVENTS)
+async def test_a_stream_that_breaks_before_its_last_event_is_not_kept(wired, wire):
+    model, _ = await wired([streamed(wire, slice(-1)), HANG_UP], wire=wire)
+    with pytest.raises(OutsideFault, match="the connection broke"):
+        await model.complete(HELLO)
+
+
+@pytest.mark.parametrize("wire", EVENTS)
+async def test_one_connection_serves_stream_after_stream(wired, wire):
+    model, connections = await wired(*[[streamed(wire), PAUSE, chunk(b"")]] * 3, wire=wire)
+    assert [(await model.complete(HELLO)).message.text for _ in range(3)] == ["fine"] * 3
+    assert len(connections) == 1
+
+
 @pytest.mark.parametrize("sent", [b"", sized()[:-1]])
 async def test_a_cancelled_call_hangs_up(wired, sent):
     model, connections = await wired([sent])
@@ -139,6 +224,14 @@ async def test_certificates_are_checked(wired, tmp_path, monkeypatch, trusted, n
             await model.complete(HELLO)
 
 
+@pytest.mark.parametrize("name", ["missing.pem", "key"])
+async def test_an_unreadable_file_of_certificates_is_bad_input(wired, tmp_path, monkeypatch, name):
+    tls = certified(tmp_path, "IP:127.0.0.1")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / name))
+    with pytest.raises(BadInput, match=f"SSL_CERT_FILE.*{name}"):
+        await wired(tls=tls)
+
+
 @pytest.fixture
 async def proxy(monkeypatch):
     """`await proxy(scheme)` sets a proxy to loopback, and gives what it has been asked."""
@@ -149,7 +242,7 @@ async def proxy(monkeypatch):
                 writer.write(data)
         writer.close()
 
-    async def proxy(scheme, tls=None, admits=True):
+    async def proxy(scheme, tls=None, admits=True, login="me:marker"):
         async def handle(reader, writer):
             if scheme.startswith("socks"):
                 await reader.read(99)
@@ -171,7 +264,7 @@ async def proxy(monkeypatch):
         server = await asyncio.start_server(handle, "127.0.0.1", 0, ssl=tls)
         stack.callback(server.close)
         port = server.sockets[0].getsockname()[1]
-        monkeypatch.setenv("https_proxy", f"{scheme}://me:marker@127.0.0.1:{port}")
+        monkeypatch.setenv("https_proxy", f"{scheme}://{login}@127.0.0.1:{port}")
         monkeypatch.setenv("no_proxy", "")
         return heard
 
@@ -202,12 +295,41 @@ async def test_loopback_needs_no_proxy(wired, proxy, tls):
     assert ((await model.complete(HELLO)).message.text, heard) == ("fine", [])
 
 
-async def test_a_proxys_refusal_is_shown_without_its_password(wired, proxy, tls):
-    await proxy("http", admits=False)
+@pytest.mark.parametrize(
+    ("no_proxy", "url", "direct"),
+    [
+        ("gpu:8000", "http://gpu:8000", True),
+        ("gpu:8000", "http://gpu:8001", False),
+        ("gpu", "http://gpu:8000", True),
+        ("gpu:443", "https://gpu", True),
+        ("gpu:443", "http://gpu", False),
+        (".lab.test:8000", "http://gpu.lab.test:8000", True),
+        ("2001:db8::1", "http://[2001:db8::1]:8000", True),
+        ("[2001:db8::1]:8000", "http://[2001:db8::1]:8000", True),
+        ("", "http://192.0.2.1", False),
+        *[
+            ("", f"http://{host}:8000", True)
+            for host in ("localhost", "127.0.1.1", "0.0.0.0", "[::1]", "[::]")
+        ],
+    ],
+)
+def test_which_addresses_are_reached_directly(monkeypatch, no_proxy, url, direct):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("ALL_PROXY", "http://proxy.test:3128")
+    monkeypatch.setenv("NO_PROXY", no_proxy)
+    chosen = proxy_for(ModelSettings(name="openai/x", base_url=url).url())
+    assert chosen == (None if direct else "http://proxy.test:3128")
+
+
+@pytest.mark.parametrize(("login", "named"), [("me:marker", True), ("marker", False)])
+async def test_a_proxy_that_wants_another_login_is_a_refusal(wired, proxy, tls, login, named):
+    heard = await proxy("http", admits=False, login=login)
     model, _ = await wired(tls=tls, host="model.localhost")
-    with pytest.raises(OutsideFault, match="Who are you") as raised:
+    with pytest.raises(Refused, match=r"407: Who are you.*proxy's login in HTTPS_PROXY") as raised:
         await model.complete(HELLO)
     assert "marker" not in str(raised.value)
+    assert ("the login 'me'" in str(raised.value), len(heard)) == (named, 1)
 
 
 @pytest.mark.parametrize("scheme", ["socks9", "ftp"])

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from budwood.runtime.models.dialect import WIRES
-from budwood.runtime.models.exchange import read_stream
+from budwood.runtime.models.exchange import Events
 from budwood.runtime.models.faults import Fault
 from tests.runtime.models.replies import EVENTS, HELLO, WITH_TOOLS, delta, sse
 
@@ -31,8 +31,9 @@ def read(wire, body, size):
             yield body[start : start + size]
 
     shown = []
-    turn = WIRES[wire].read(asyncio.run(read_stream(packets(), WIRES[wire], shown.append)))
-    return turn, "".join(shown)
+    events = Events(WIRES[wire], shown.append)
+    asyncio.run(events.read(packets()))
+    return WIRES[wire].read(events.whole()), "".join(shown)
 
 
 def assert_whole(turn, pieces, calls):

@@ -1,7 +1,11 @@
 """HTTP to one server, through aiohttp. Whatever goes wrong on the way is a `Fault`."""
 
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+import asyncio
+import os
+import ssl
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
+from ipaddress import ip_address
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
@@ -11,7 +15,6 @@ import httpx
 from ..errors import BadInput
 from .faults import Cause, Fault
 
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _CONNECT_SECONDS = 15
 # Servers often hang up after five idle seconds, and a router may drop a connection in silence.
 _IDLE_SECONDS = 4
@@ -28,11 +31,12 @@ _BROKEN = (aiohttp.ClientError, aiohttp.http.HttpProcessingError)
 class Connections:
     def __init__(self, url: httpx.URL) -> None:
         # Loading the certificates is slow, so it is done only where they are used.
-        self._tls = httpx.create_ssl_context() if url.scheme == "https" else True
+        self._tls = _tls_context() if url.scheme == "https" else True
         try:
-            connector, proxy = _route(_proxy_for(url))
+            connector, proxy = _route(proxy_for(url))
         except (ValueError, httpx.InvalidURL):
             raise BadInput("The environment's proxy must be like http://HOST:PORT.") from None
+        self._proxy = proxy
         self._session = aiohttp.ClientSession(
             connector=connector,
             proxy=proxy,
@@ -55,13 +59,17 @@ class Connections:
                 ssl=self._tls,
                 allow_redirects=False,  # The key would go along.
             ) as response:
-                yield response
+                with _woken_by_a_break(response):
+                    yield response
         except aiohttp.SocketTimeoutError:
             raise Fault(f"the stream was silent for {stall_seconds:g} s") from None
         except _UNREACHABLE as error:
             raise Fault(f"cannot connect: {error}", Cause.UNREACHABLE) from None
         except aiohttp.ClientResponseError as error:
             # Its whole text has the proxy's address, which can hold a password.
+            if error.status == 407 and self._proxy:
+                text = f"{error.message}, from {_without_secrets(self._proxy)}"
+                raise Fault(text, Cause.REFUSAL, error.status) from None
             raise Fault(f"the connection broke: {error.message}") from None
         except (*_BROKEN, OSError) as error:
             if response is not None and not isinstance(error, _BROKEN):
@@ -70,6 +78,45 @@ class Connections:
 
     async def aclose(self) -> None:
         await self._session.close()
+
+
+@contextmanager
+def _woken_by_a_break(response: aiohttp.ClientResponse) -> Iterator[None]:
+    """On a malformed body, aiohttp's C parser hangs up and leaves the body's reader waiting."""
+    protocol = response.connection and response.connection.protocol
+    if protocol is None or (closed := protocol.closed) is None:
+        yield
+        return
+
+    def wake(_: object) -> None:
+        if not response.content.is_eof() and (error := protocol.exception()):
+            response.content.set_exception(error)
+
+    # The future outlives this request, and asyncio logs a reset that nobody has looked at.
+    closed.remove_done_callback(_look_at)
+    closed.add_done_callback(_look_at)
+    closed.add_done_callback(wake)
+    try:
+        yield
+    finally:
+        closed.remove_done_callback(wake)
+
+
+def _look_at(closed: asyncio.Future[None]) -> None:
+    if not closed.cancelled():
+        closed.exception()
+
+
+def _tls_context() -> ssl.SSLContext:
+    file = os.environ.get("SSL_CERT_FILE")
+    try:
+        return httpx.create_ssl_context()
+    except OSError as error:
+        if not file:
+            raise
+        raise BadInput(
+            f"Cannot read certificates from SSL_CERT_FILE, '{file}': {error.strerror}."
+        ) from None
 
 
 def _route(proxy: str | None) -> tuple[aiohttp.TCPConnector, str | None]:
@@ -83,10 +130,28 @@ def _route(proxy: str | None) -> tuple[aiohttp.TCPConnector, str | None]:
     return aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS), proxy
 
 
-def _proxy_for(url: httpx.URL) -> str | None:
+def proxy_for(url: httpx.URL) -> str | None:
     """aiohttp's `trust_env` would start threads for each request, and take logins from .netrc."""
-    if url.host in _LOOPBACK or proxy_bypass(url.host):
+    port = url.port or (443 if url.scheme == "https" else 80)
+    # NO_PROXY has an IPv6 address in brackets before a port, and bare without one.
+    names = {f"{url.host}:{port}", url.netloc.decode()}
+    if _is_this_machine(url.host) or any(map(proxy_bypass, names)):
         return None
     proxies = getproxies()
     proxy = proxies.get(url.scheme) or proxies.get("all")
     return proxy and str(httpx.URL(proxy if "://" in proxy else f"http://{proxy}"))
+
+
+def _is_this_machine(host: str) -> bool:
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return address.is_loopback or address.is_unspecified
+
+
+def _without_secrets(proxy: str) -> str:
+    url = httpx.URL(proxy)
+    # A login that has no password is a token.
+    login = f" for the login '{url.username}'" if url.password else ""
+    return f"the proxy at {url.netloc.decode()}{login}"

@@ -41,17 +41,24 @@ class Exchange:
         settings = self._settings
         content = json.dumps(body, ensure_ascii=False).encode(errors="replace")
         stall = settings.stall_timeout if on_text else None
+        events = Events(self._wire, on_text)
         try:
             async with (
                 asyncio.timeout(settings.timeout),
                 self._connections.post(self._url, self._headers, content, stall) as response,
             ):
                 # Goes by what came, since some servers stream unasked and some never do.
-                if response.status < 300 and _EVENTS in response.headers.get("content-type", ""):
-                    return await read_stream(response.content.iter_any(), self._wire, on_text)
-                return await _read_whole(response)
+                streamed = _EVENTS in response.headers.get("content-type", "")
+                if response.status >= 300 or not streamed:
+                    return await _read_whole(response)
+                await events.read(response.content.iter_any())
         except TimeoutError:
-            raise Fault(f"no reply within {settings.timeout:g} s") from None
+            if not events.ended:
+                raise Fault(f"no reply within {settings.timeout:g} s") from None
+        except Fault:
+            if not events.ended:
+                raise
+        return events.whole()
 
 
 async def _read_whole(response: "ClientResponse") -> Json:
@@ -67,22 +74,35 @@ async def _read_whole(response: "ClientResponse") -> Json:
     return reply
 
 
-async def read_stream(
-    packets: AsyncIterable[bytes], wire: Wire, on_text: Callable[[str], None] | None
-) -> Json:
-    # aiohttp has no reader of events, and this one takes only httpx's responses.
-    response = httpx.Response(200, headers={"content-type": _EVENTS}, content=packets)
-    stream, done = wire.stream(), False
-    async with aclosing(EventSource(response).aiter_sse()) as events:
-        async for event in events:
-            if event.data.strip() == "[DONE]":
-                done = True
-            elif event.data.strip():
-                with _reading():
-                    text = stream.add(json.loads(event.data))
-                if text and on_text:
-                    on_text(text)
-    return stream.whole(done)
+class Events:
+    """One streamed reply."""
+
+    def __init__(self, wire: Wire, on_text: Callable[[str], None] | None) -> None:
+        self._stream = wire.stream()
+        self._on_text = on_text
+        self._done = False
+
+    @property
+    def ended(self) -> bool:
+        """From here on the reply is whole and paid for, whatever becomes of the connection."""
+        return self._done or self._stream.ended
+
+    async def read(self, packets: AsyncIterable[bytes]) -> None:
+        """Reads past the last event, since only then can the connection be used again."""
+        # aiohttp has no reader of events, and this one takes only httpx's responses.
+        response = httpx.Response(200, headers={"content-type": _EVENTS}, content=packets)
+        async with aclosing(EventSource(response).aiter_sse()) as events:
+            async for event in events:
+                if event.data.strip() == "[DONE]":
+                    self._done = True
+                elif event.data.strip():
+                    with _reading():
+                        text = self._stream.add(json.loads(event.data))
+                    if text and self._on_text:
+                        self._on_text(text)
+
+    def whole(self) -> Json:
+        return self._stream.whole(self._done)
 
 
 @contextmanager

@@ -132,6 +132,8 @@ def advice(fault: Fault, key_variable: str | None) -> str:
         return "The provider has blocked the whole resource. Resume once it lifts the block."
     if fault.status == 402:
         return _ADVICE[_NO_CREDIT]
+    if fault.status == 407:
+        return "Check the proxy's login in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY."
     if fault.status in (401, 403) or (fault.status == 400 and fault.says(r"api.key")):
         return f"Check {key_variable or 'the endpoint'}, and that it may use this model."
     for pattern, remedy in _ADVICE.items():

@@ -152,7 +152,7 @@ class _Stream:
         self._blocks: dict[int, Json] = {}
         self._usage: Json = {}
         self._stop_reason: str | None = None
-        self._ended = False
+        self.ended = False
 
     def add(self, event: Json) -> str:
         match event.get("type"):
@@ -170,13 +170,13 @@ class _Stream:
                 self._stop_reason = event["delta"].get("stop_reason")
                 self._usage |= present(**event.get("usage") or {})
             case "message_stop":
-                self._ended = True
+                self.ended = True
             case "error":
                 raise diagnose(200, event)
         return ""
 
     def whole(self, done: bool) -> Json:
-        if not self._ended:
+        if not self.ended:
             raise Fault("the stream was cut")
         blocks = list(self._blocks.values())
         return {"content": blocks, "stop_reason": self._stop_reason, "usage": self._usage}

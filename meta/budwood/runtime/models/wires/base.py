@@ -48,6 +48,9 @@ class Turn:
 class Stream(Protocol):
     """Builds from events the reply that would have come whole."""
 
+    ended: bool
+    """Whether the wire's own last event came. Chat Completions has none but `[DONE]`."""
+
     def add(self, event: Json) -> str:
         """Returns the visible text that the event adds."""
 

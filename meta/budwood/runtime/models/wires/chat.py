@@ -189,6 +189,7 @@ class _Stream:
         self._calls: list[Json] = []
         self._finish: str | None = None
         self._usage: Json | None = None
+        self.ended = False
 
     def add(self, event: Json) -> str:
         # OpenRouter follows a reply that reached its limit with an error that says just that.

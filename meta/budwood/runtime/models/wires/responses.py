@@ -134,13 +134,14 @@ def _usage(usage: Json) -> Usage:
 class _Stream:
     def __init__(self) -> None:
         self._response: Json | None = None
+        self.ended = False
 
     def add(self, event: Json) -> str:
         match event:
             case {"type": "response.output_text.delta", "delta": str(text)}:
                 return text
             case {"type": "response.completed" | "response.incomplete" | "response.failed"}:
-                self._response = event["response"]
+                self._response, self.ended = event["response"], True
             case {"type": "error"} | {"error": dict()}:
                 raise diagnose(200, event)
         return ""
