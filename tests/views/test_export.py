@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -79,6 +80,15 @@ def test_peer_fault_7_a_version_that_was_changed_is_refused(exported, tmp_path):
     with pytest.raises(BadInput, match="changed since they were scored"):
         budwood.export(f"{tmp_path / 'run'}@v1", tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_package_that_only_the_stored_runtime_needs_is_listed_unpinned(exported, tmp_path):
+    run = shutil.copytree(exported.run, tmp_path / "run")
+    (run / "runtime/older.py").write_text("import json\nfrom since_dropped.inner import name\n")
+    budwood.export(run, tmp_path / "out")
+    project = tomllib.loads((tmp_path / "out/pyproject.toml").read_text())["project"]
+    for listed in project["dependencies"], (tmp_path / "out/requirements.txt").read_text().split():
+        assert [each for each in listed if "==" not in each] == ["since-dropped"]
 
 
 def test_it_holds_no_key_and_no_held_out_case(exported):

@@ -1,4 +1,7 @@
-"""The packages that a copy of the runtime needs, at the versions that are installed here."""
+"""The packages that a copy of the runtime needs, at the versions that are installed here.
+
+A stored run's runtime may import a package that this release no longer installs. That has no pin.
+"""
 
 import ast
 import sys
@@ -15,13 +18,17 @@ from budwood.runtime.child import Child
 
 def imported_by(runtime: Path) -> set[str]:
     """Code in `guest/` runs in a sandbox, which has packages of its own."""
-    providers = metadata.packages_distributions()
-    return {
-        canonicalize_name(distribution)
+    modules = {
+        module.partition(".")[0]
         for path in runtime.rglob("*.py")
         if "guest" not in path.relative_to(runtime).parts
         for module in _imports(path.read_bytes())
-        for distribution in providers.get(module.partition(".")[0], [])
+    }
+    providers = metadata.packages_distributions()
+    return {
+        canonicalize_name(distribution)
+        for module in modules - sys.stdlib_module_names
+        for distribution in providers.get(module, [module])
     }
 
 
@@ -33,14 +40,22 @@ def with_dependencies(names: Iterable[str]) -> set[str]:
         if wanted in seen:
             continue
         seen.add(wanted)
-        for need in map(Requirement, metadata.requires(name) or []):
+        installed = _installed(name)
+        for need in map(Requirement, (installed and installed.requires) or []):
             if need.marker is None or need.marker.evaluate({"extra": extra}):
                 waiting += [(canonicalize_name(need.name), each) for each in ("", *need.extras)]
     return {name for name, _ in seen}
 
 
 def pinned(names: Iterable[str]) -> list[str]:
-    return [f"{name}=={metadata.version(name)}" for name in sorted(names)]
+    return [
+        f"{name}=={installed.version}" if (installed := _installed(name)) else name
+        for name in sorted(names)
+    ]
+
+
+def _installed(name: str) -> metadata.Distribution | None:
+    return next(iter(metadata.distributions(name=name)), None)
 
 
 def foreign_imports(child: Child) -> list[str]:
