@@ -1,3 +1,4 @@
+import resource
 import shutil
 import sqlite3
 
@@ -71,3 +72,30 @@ def test_a_full_disk_is_an_outside_fault_and_stores_no_half_step(tmp_path):
         with pytest.raises(OutsideFault, match="full"):
             writer.add_rollout("v0", CASE, Outcome("3", "answer", "x" * 100_000), 1.0)
         assert writer.spent()[0] == 0
+
+
+def test_a_full_disk_leaves_the_stored_runtime_whole(tmp_path):
+    run = new_run(tmp_path / "run")
+    (run / "runtime/older.py").write_text("")
+    before, limits = Child.load(run / "runtime"), resource.getrlimit(resource.RLIMIT_FSIZE)
+    with ArchiveWriter(run) as writer, pytest.raises(OutsideFault, match="Cannot write"):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, limits[1]))
+        try:
+            writer.refresh_runtime()
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert Child.load(run / "runtime") == before
+    assert not list(run.glob(".*"))
+
+
+@pytest.mark.parametrize("left", [["runtime"], ["runtime", ".runtime.new"], [".runtime.old"]])
+def test_the_runtime_is_replaced_whatever_a_kill_left(tmp_path, left):
+    run = new_run(tmp_path / "run")
+    current = Child.load(run / "runtime")
+    shutil.rmtree(run / "runtime")
+    for name in left:
+        Child({"older.py": b""}).save(run / name)
+    with ArchiveWriter(run) as writer:
+        writer.refresh_runtime()
+    assert Child.load(run / "runtime") == current
+    assert not list(run.glob(".*"))

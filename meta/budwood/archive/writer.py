@@ -107,7 +107,7 @@ class ArchiveWriter(Archive):
 
     def refresh_runtime(self) -> None:
         with self._step():
-            _copy_runtime(self.runtime_folder)
+            _replace_runtime(self.runtime_folder)
 
     def next_version_id(self) -> str:
         return f"v{self._one('SELECT max(rowid) FROM versions')}"
@@ -228,5 +228,20 @@ def _transcript(outcome: Outcome) -> str:
 
 
 def _copy_runtime(to: Path) -> None:
-    shutil.rmtree(to, ignore_errors=True)
     shutil.copytree(Path(runtime.__file__).parent, to, ignore=shutil.ignore_patterns("__pycache__"))
+
+
+def _replace_runtime(folder: Path) -> None:
+    """An export ships whatever is there, so a kill or a full disk must never leave a part."""
+    new, old = (folder.with_name(f".{folder.name}.{age}") for age in ("new", "old"))
+    shutil.rmtree(new, ignore_errors=True)
+    try:
+        _copy_runtime(new)
+    except OSError:
+        shutil.rmtree(new, ignore_errors=True)
+        raise
+    shutil.rmtree(old, ignore_errors=True)
+    with suppress(FileNotFoundError):  # An earlier kill may have come between these two renames.
+        folder.rename(old)
+    new.rename(folder)
+    shutil.rmtree(old, ignore_errors=True)
