@@ -10,6 +10,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from budwood.archive.reader import SEED
 from budwood.experiment.progress import Progress, Standing
 from budwood.runtime.text import printable
 from budwood.views import words
@@ -35,7 +36,7 @@ def describe(standing: Standing) -> str:
 
 class _Lines:
     def __init__(self) -> None:
-        self._last = ("v0", 0.0)
+        self._last = (SEED, 0.0)
 
     def note(self, text: str) -> None:
         with suppress(OSError):  # A reader that has gone is no reason to stop a run.

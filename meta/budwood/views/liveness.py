@@ -5,6 +5,7 @@ from pathlib import Path
 
 from budwood.archive.reader import Archive
 
+_LOCK = "writer.lock"  # The writer's `LOCK`. Importing the writer would slow every view.
 _KERNEL_LOCKS = Path("/proc/locks")
 
 
@@ -19,7 +20,7 @@ def status(archive: Archive) -> str:
 def has_writer(folder: Path) -> bool:
     """Asks who holds the lock. Trying to take it, however briefly, could turn a writer away."""
     try:
-        with (folder / "writer.lock").open("rb") as lock:
+        with (folder / _LOCK).open("rb") as lock:
             # On macOS and over NFS this test sees an flock. Linux lists its own in /proc instead.
             os.lockf(lock.fileno(), os.F_TEST, 0)
             inode = os.fstat(lock.fileno()).st_ino
