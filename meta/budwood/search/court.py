@@ -1,7 +1,9 @@
 """Runs the trials of a race: which rollout to buy, when to stop, and what a winner gets."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
+from heapq import nlargest
 
 from budwood.search.actions import Action, Appraise, Propose, Roll
 from budwood.search.evidence import Candidate, Evidence
@@ -67,12 +69,13 @@ class Court:
             standings.enter(self.waiting.pop(0))
         if self._evidence.spare_rollouts < 1:
             return None  # Under a cap on dollars or minutes, there may be room again.
-        best, most = None, purse.price
+        best, most, can_merge = None, purse.price, self._can_merge
+        front = cache(lambda: nlargest(2, standings.entries, key=standings.merit))
         for entry in list(standings.entries.values()):
             version = entry.version
             if version in self._winners:
                 continue
-            bar = self._bar(entry)
+            bar = self._bar(entry, can_merge and self._adds(entry), front)
             worth, case = self._witnesses.offer(entry, bar, purse)
             if worth > most:
                 best, most = Roll(version.id, case), worth
@@ -84,6 +87,7 @@ class Court:
                 self._winners.append(version)
             else:
                 self._dismiss(version)
+                front.cache_clear()
         return best
 
     def crown(self) -> Propose | None:
@@ -97,7 +101,8 @@ class Court:
                 standings.challenge(self._merged.pop())
                 continue
             version, leader = self._winners.pop(), standings.leader
-            if leader.id in version.line or not self._adds(standings.entries[version]):
+            adds = self._can_merge and self._adds(standings.entries[version])
+            if leader.id in version.line or not adds:
                 self._promote(version)
             else:
                 standings.keep(version)
@@ -121,24 +126,27 @@ class Court:
         hopefuls = (version for version in vouched if standings.merit(version) > to_beat)
         return max([standings.leader, *standings.kept, *hopefuls], key=standings.merit)
 
-    def _bar(self, entry: Entry) -> float:
-        """The gain over its rival with which a version would win."""
+    def _bar(self, entry: Entry, adds: bool, front: Callable[[], list[Candidate]]) -> float:
+        """The gain over its rival with which a version would win. `front`: the best two on trial."""
         standings, version = self._standings, entry.version
-        to_beat = standings.merit(entry.rival if self._adds(entry) else standings.leader)
+        to_beat = standings.merit(entry.rival if adds else standings.leader)
         to_beat += 0 if version.merged_cleanly else MARGIN
         if entry.overtaken:
             to_beat += SWITCH
-        elif not self._adds(entry):
-            others = (other for other in standings.entries if other is not version)
+        elif not adds:
+            others = (other for other in front() if other is not version)
             to_beat = max([to_beat, *map(standings.merit, others)])
         return to_beat - standings.merit(version) + entry.trial.gain
 
     def _adds(self, entry: Entry) -> bool:
         """Whether its gain could be added to the leader's, so that it need not beat that."""
-        evidence, rival = self._evidence, entry.rival
-        affordable = evidence.spare_edits >= 1 and evidence.spare_rollouts >= LEAST_VAL
+        rival = entry.rival
         on_the_line = rival in entry.version.parents and rival.id in self._standings.leader.line
-        return affordable and on_the_line and not entry.overtaken
+        return on_the_line and not entry.overtaken
+
+    @property
+    def _can_merge(self) -> bool:
+        return self._evidence.spare_edits >= 1 and self._evidence.spare_rollouts >= LEAST_VAL
 
     def _vouched_for(self, version: Candidate) -> bool:
         return len(version.val_scores) >= min(val_owed(version), len(self._evidence.val))

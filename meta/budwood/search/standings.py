@@ -39,7 +39,7 @@ class Profile:
     """Its rival, and the chance of each story when its trial ended. None for the seed."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Entry:
     """A version on trial."""
 

@@ -2,6 +2,7 @@
 
 from math import inf
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from budwood.search.evidence import Candidate, Evidence
 from budwood.search.purse import Purse
@@ -35,16 +36,17 @@ class Witnesses:
     def __init__(self, evidence: Evidence, standings: Standings) -> None:
         self._evidence = evidence
         self._standings = standings
-        self._offers: dict[Candidate, tuple[object, Offer]] = {}
+        self._offers: WeakKeyDictionary[Entry, tuple[object, Offer]] = WeakKeyDictionary()
 
     def offer(self, entry: Entry, bar: float, purse: Purse) -> Offer:
         """`bar` is the gain with which the version would win."""
         version = entry.version
         # Most trials are as they were at the last decision.
         state = version.asked.total(), len(version.running), round(bar, 3)
-        if version not in self._offers or self._offers[version][0] != state:
-            self._offers[version] = state, self._best(entry, bar, purse)
-        return self._offers[version][1]
+        last = self._offers.get(entry)
+        if last is None or last[0] != state:
+            last = self._offers[entry] = state, self._best(entry, bar, purse)
+        return last[1]
 
     def _best(self, entry: Entry, bar: float, purse: Purse) -> Offer:
         version, trial = entry.version, entry.trial
