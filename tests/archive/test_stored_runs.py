@@ -31,6 +31,8 @@ def test_a_stored_run_opens_whole(packed, tmp_path):
     assert "def " in budwood.compare(f"{run}@v0", run)["diff"]
     budwood.report([run], tmp_path / "report.html")
     assert budwood.export(run, tmp_path / "agent")["version"] == shown["best"]
+    needs = (tmp_path / "agent/requirements.txt").read_text()
+    assert ("\nhttpx-sse" in needs) == (packed.name in ("format-1.tar.xz", "format-2.tar.xz"))
 
 
 @pytest.mark.parametrize("packed", STORED, ids=lambda path: path.name)

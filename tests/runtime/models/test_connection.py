@@ -7,8 +7,9 @@ import socket
 import ssl
 import struct
 import subprocess
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, nullcontext, suppress
 
+import certifi
 import pytest
 
 from budwood.runtime.errors import BadInput, OutsideFault, Refused
@@ -222,6 +223,19 @@ async def test_certificates_are_checked(wired, tmp_path, monkeypatch, trusted, n
     else:
         with pytest.raises(OutsideFault, match=r"cannot connect.*CERTIFICATE_VERIFY_FAILED"):
             await model.complete(HELLO)
+
+
+@pytest.mark.parametrize("variable", [None, "SSL_CERT_FILE", "SSL_CERT_DIR"])
+async def test_certifis_roots_count_unless_others_are_named(wired, tmp_path, monkeypatch, variable):
+    named = {"SSL_CERT_FILE": certifi.where(), "SSL_CERT_DIR": str(tmp_path)}
+    for name in named:
+        monkeypatch.delenv(name, raising=False)
+    if variable:
+        monkeypatch.setenv(variable, named[variable])
+    monkeypatch.setattr(certifi, "where", lambda: str(tmp_path / "cert"))
+    model, _ = await wired([sized()], tls=certified(tmp_path, "IP:127.0.0.1"))
+    with pytest.raises(OutsideFault, match="CERTIFICATE_VERIFY") if variable else nullcontext():
+        await model.complete(HELLO)
 
 
 @pytest.mark.parametrize("name", ["missing.pem", "key"])

@@ -59,6 +59,13 @@ def test_a_cut_stream_is_never_a_shorter_reply(wire, content, share):
         assert_whole(turn, *content)
 
 
+@every_wire
+async def test_an_event_may_be_of_any_size(connect, wire):
+    text = "a" * 2**21
+    model, _ = await connect(sse(EVENTS[wire]([text], [])), wire=wire)
+    assert (await model.complete(HELLO)).message.text == text
+
+
 @pytest.mark.parametrize(
     "marks", [({}, {}), ({"index": 0, "id": ""},) * 2, ({"id": "a"}, {"id": "b"})]
 )

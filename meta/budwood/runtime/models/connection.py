@@ -10,7 +10,8 @@ from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import aiohttp_socks
-import httpx
+import certifi
+import httpx2
 
 from ..errors import BadInput
 from .faults import Cause, Fault
@@ -29,12 +30,12 @@ _BROKEN = (aiohttp.ClientError, aiohttp.http.HttpProcessingError)
 
 
 class Connections:
-    def __init__(self, url: httpx.URL) -> None:
+    def __init__(self, url: httpx2.URL) -> None:
         # Loading the certificates is slow, so it is done only where they are used.
         self._tls = _tls_context() if url.scheme == "https" else True
         try:
             connector, proxy = _route(proxy_for(url))
-        except (ValueError, httpx.InvalidURL):
+        except (ValueError, httpx2.InvalidURL):
             raise BadInput("The environment's proxy must be like http://HOST:PORT.") from None
         self._proxy = proxy
         self._session = aiohttp.ClientSession(
@@ -110,13 +111,16 @@ def _look_at(closed: asyncio.Future[None]) -> None:
 def _tls_context() -> ssl.SSLContext:
     file = os.environ.get("SSL_CERT_FILE")
     try:
-        return httpx.create_ssl_context()
+        context = httpx2.create_ssl_context()
     except OSError as error:
         if not file:
             raise
         raise BadInput(
             f"Cannot read certificates from SSL_CERT_FILE, '{file}': {error.strerror}."
         ) from None
+    if not (file or os.environ.get("SSL_CERT_DIR")):
+        context.load_verify_locations(certifi.where())  # A slim image has no roots of its own.
+    return context
 
 
 def _route(proxy: str | None) -> tuple[aiohttp.TCPConnector, str | None]:
@@ -130,7 +134,7 @@ def _route(proxy: str | None) -> tuple[aiohttp.TCPConnector, str | None]:
     return aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS), proxy
 
 
-def proxy_for(url: httpx.URL) -> str | None:
+def proxy_for(url: httpx2.URL) -> str | None:
     """aiohttp's `trust_env` would start threads for each request, and take logins from .netrc."""
     port = url.port or (443 if url.scheme == "https" else 80)
     # NO_PROXY has an IPv6 address in brackets before a port, and bare without one.
@@ -139,7 +143,7 @@ def proxy_for(url: httpx.URL) -> str | None:
         return None
     proxies = getproxies()
     proxy = proxies.get(url.scheme) or proxies.get("all")
-    return proxy and str(httpx.URL(proxy if "://" in proxy else f"http://{proxy}"))
+    return proxy and str(httpx2.URL(proxy if "://" in proxy else f"http://{proxy}"))
 
 
 def _is_this_machine(host: str) -> bool:
@@ -151,7 +155,7 @@ def _is_this_machine(host: str) -> bool:
 
 
 def _without_secrets(proxy: str) -> str:
-    url = httpx.URL(proxy)
+    url = httpx2.URL(proxy)
     # A login that has no password is a token.
     login = f" for the login '{url.username}'" if url.password else ""
     return f"the proxy at {url.netloc.decode()}{login}"

@@ -5,14 +5,14 @@ import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
-import httpx
+import httpx2
 
 _REPLIES_PER_REGAINED_SLOT = 4
 _SECONDS_BETWEEN_NOTICES = 10
 
 
 class Endpoint:
-    def __init__(self, url: httpx.URL, concurrency: int, notify: Callable[[str], None]) -> None:
+    def __init__(self, url: httpx2.URL, concurrency: int, notify: Callable[[str], None]) -> None:
         from .connection import Connections  # Slow to import, and the views send no request.
 
         self.connections = Connections(url)

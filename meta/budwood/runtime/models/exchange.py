@@ -2,12 +2,11 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterable, Callable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterator
 from contextlib import aclosing, contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-import httpx
-from httpx_sse import EventSource
+import httpx2
 
 from ..messages import Json
 from .faults import Fault, diagnose
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from .connection import Connections
 
 _EVENTS = "text/event-stream"
+_ANY_REQUEST = httpx2.Request("POST", "/")
 
 
 class Exchange:
@@ -89,9 +89,12 @@ class Events:
 
     async def read(self, packets: AsyncIterable[bytes]) -> None:
         """Reads past the last event, since only then can the connection be used again."""
-        # aiohttp has no reader of events, and this one takes only httpx's responses.
-        response = httpx.Response(200, headers={"content-type": _EVENTS}, content=packets)
-        async with aclosing(EventSource(response).aiter_sse()) as events:
+        # aiohttp has no reader of events, and this one takes only httpx2's responses.
+        headers = {"content-type": _EVENTS}
+        response = httpx2.Response(200, headers=headers, content=packets, request=_ANY_REQUEST)
+        # One event can hold a whole reply, so its size has no cap.
+        source = httpx2.EventSource(response, max_event_size=None)
+        async with aclosing(cast(AsyncGenerator[httpx2.ServerSentEvent], aiter(source))) as events:
             async for event in events:
                 if event.data.strip() == "[DONE]":
                     self._done = True

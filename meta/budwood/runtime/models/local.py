@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import httpx
+import httpx2
 from filelock import AsyncFileLock
 
 from ..errors import BadInput, OutsideFault
@@ -160,13 +160,13 @@ class _Ollama:
     async def _answers(self) -> bool:
         try:
             await self.capabilities(_tag(DEFAULT_MODEL))
-        except httpx.TransportError:
+        except httpx2.TransportError:
             return False
         return True
 
     async def capabilities(self, tag: str) -> list[str] | None:
         """None if the model has not been imported."""
-        async with httpx.AsyncClient(trust_env=False, timeout=60) as http:
+        async with httpx2.AsyncClient(trust_env=False, timeout=60) as http:
             response = await http.post(f"http://{self.host}/api/show", json={"model": tag})
         return list(response.json().get("capabilities", [])) if response.is_success else None
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-import httpx
+import httpx2
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator, model_validator
 
 from ..errors import BadInput, did_you_mean
@@ -137,7 +137,7 @@ class ModelSettings(BaseModel):
             )
         return PROVIDERS[self.provider_name]
 
-    def url(self) -> httpx.URL:
+    def url(self) -> httpx2.URL:
         """What a wire's path is added to."""
         url, root = self._given_url(), self.provider.root
         path = url.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/responses")
@@ -159,7 +159,7 @@ class ModelSettings(BaseModel):
         elsewhere = self.provider.wire_elsewhere if self.base_url else None
         return elsewhere or self.provider.wire
 
-    def _given_url(self) -> httpx.URL:
+    def _given_url(self) -> httpx2.URL:
         variable = self.provider.url_variable or ""
         text = self.base_url or os.environ.get(variable) or self.provider.url
         if not text:
@@ -190,11 +190,11 @@ class ModelSettings(BaseModel):
             )
 
 
-def _parse_url(text: str, source: str) -> httpx.URL:
+def _parse_url(text: str, source: str) -> httpx2.URL:
     malformed = BadInput(f"{source} must be a URL such as http://localhost:8000/v1.")
     try:
-        url = httpx.URL(text.strip())
-    except httpx.InvalidURL:
+        url = httpx2.URL(text.strip())
+    except httpx2.InvalidURL:
         raise malformed from None
     if url.userinfo or url.fragment or any(map(names_a_credential, url.params)):
         raise BadInput(f"{source} looks like it holds a credential. {_NO_KEYS}")

@@ -3,8 +3,6 @@
 import os
 from importlib import import_module
 
-import httpx
-
 from budwood.runtime.errors import OutsideFault
 from budwood.runtime.text import gist
 from budwood.views.tracing.settings import TracingSettings
@@ -40,6 +38,8 @@ class Opik:
         )
 
     def send(self, batch: Batch) -> None:
+        import httpx  # It comes with the SDK, and the base install loads this module too.
+
         sdk, traces, spans = self._sdk, self._client.traces, self._client.spans
         routes = (
             (traces.create_traces, "traces", sdk.TraceWrite, batch.traces),
