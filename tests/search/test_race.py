@@ -1,4 +1,5 @@
 from dataclasses import replace
+from random import Random
 from statistics import fmean
 
 import pytest
@@ -118,7 +119,7 @@ def diagnosed_run(score):
 
 def test_a_mended_cause_is_confirmed_on_val_cases_that_share_it():
     evidence, race = diagnosed_run(lambda case: int(case[1:]) < 4)
-    assert race.best(evidence) == "v1"
+    assert race.best(evidence) == "v1" and race.gained(evidence, evidence["v1"])
     first = [case for version, case, _ in evidence.rollouts if version.id == "v1"][:5]
     assert all(int(case[1:]) < 4 for case in first) and set(first) & set(VAL)
 
@@ -132,7 +133,7 @@ def test_its_estimate_allows_for_having_been_run_where_it_would_do_well():
 def test_peer_fault_4_a_child_that_mends_only_what_it_saw_is_stopped_in_a_few_rollouts():
     evidence, race = diagnosed_run(lambda case: case == "t0")
     assert race.best(evidence) == "v0"
-    assert evidence["v1"].asked.total() <= 12
+    assert evidence["v1"].asked.total() <= 12 and not race.gained(evidence, evidence["v1"])
 
 
 def test_a_large_gain_is_sized_so_that_a_worse_child_of_it_does_not_win():
@@ -172,18 +173,47 @@ def test_the_better_of_two_lines_wins_if_their_merge_fails():
     assert race.best(evidence) == "v2"
 
 
-def test_a_lucky_winner_hands_the_lead_back_when_later_scores_go_against_it():
+@pytest.mark.parametrize("siblings", [0, 1, 12])
+def test_a_lucky_winner_hands_the_lead_back_when_later_scores_go_against_it(siblings):
     evidence, race = start(edits=0), Race()
     for case in VAL:
         evidence.rolled(Roll("v0", case), int(case[1:]) % 2)
     evidence.proposed(Propose("v0"), "v1")
     evidence.proposed(Propose("v1"), None)
-    for case in VAL[:3]:
+    for case in VAL[:8]:
         evidence.rolled(Roll("v1", case), 1)
-    assert race.best(evidence) == "v1"
-    for case in VAL[3:]:
+    for id in (f"v{2 + number}" for number in range(siblings)):
+        evidence.proposed(Propose("v0"), id)
+        evidence.proposed(Propose("v1", merge_with=id), None)
+        for case in VAL:
+            evidence.rolled(Roll(id, case), int(case[1:]) % 2 * (case != "x1"))
+    assert race.best(evidence) == "v1" and race.gained(evidence, evidence["v1"])
+    for case in VAL[8:]:
         evidence.rolled(Roll("v1", case), 0)
-    assert race.best(evidence) == "v0"
+    assert race.best(evidence) != "v1" and not race.gained(evidence, evidence["v1"])
+    assert race.estimates(evidence)["v1"][0] == pytest.approx(8 / 24)
+
+
+def test_rollouts_that_are_left_over_go_to_the_seed_as_well_as_the_winner():
+    evidence, race = start(edits=1, rollouts=80), Race()
+    drive(race, evidence, lambda id, case: float(int(case[1:]) < (6 if id == "v0" else 18)))
+    estimates = race.estimates(evidence)
+    assert (race.best(evidence), estimates["v0"][0], estimates["v1"][0]) == ("v1", 0.25, 0.75)
+
+
+def test_in_sample_no_version_that_was_run_on_every_case_scores_above_the_winner():
+    cases = TRAIN[:8]
+    for seed in range(50):
+        evidence, race = Evidence(cases, cases, Weights(), slots=1), Race(seed)
+        evidence.add_version("v0")
+        evidence.edits_left, evidence.rollouts_left = 4, 72
+
+        def score(version, case, seed=seed):
+            return float(Random(f"{seed} {version} {case}").random() < 0.6)
+
+        drive(race, evidence, score)
+        means = {v.id: v.estimate[0] for v in evidence.versions if len(v.scores) == len(cases)}
+        assert means[race.best(evidence)] == max(means.values())
 
 
 def test_an_edited_version_that_is_far_worse_does_not_lead_after_a_resume():

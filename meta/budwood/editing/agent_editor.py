@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from budwood.editing.brief import Brief, Draft, Failure, Rejection
+from budwood.editing.brief import Attempt, Brief, Draft, Failure, Rejection
 from budwood.editing.settings import EditorSettings
 from budwood.editing.vetting import Vetting
 from budwood.editing.working_copy import FOLDER, WorkingCopy
@@ -77,9 +77,9 @@ class AgentEditor:
                 yield f"Aim this edit at the cause of: {', '.join(brief.aimed_at)}"
         else:
             yield "It has failed no training case so far. Make it more robust, or simpler."
-        if tried := [each for each in brief.attempts if parent.id in each.edit.parents]:
-            lines = (f"- {gist(t.edit.summary, 300)} => {t.result}" for t in tried)
-            yield "\n".join(["# Already tried on this parent", *list(lines)[-_ATTEMPTS_SHOWN:]])
+        if tried := _worth_recalling(brief):
+            lines = (f"- {gist(each.edit.summary, 300)} => {each.result}" for each in tried)
+            yield "\n".join(["# Already tried", *lines])
         if brief.merge_with:
             yield f"Bring in what history/{brief.merge_with} does better. Its changes overlap ours."
         if brief.inspirations:
@@ -88,6 +88,17 @@ class AgentEditor:
             yield "Recent edits have not paid. Make a kind of change that they did not try."
         if self.settings.focus:
             yield f"Centre this edit on child/{self.settings.focus}."
+
+
+def _worth_recalling(brief: Brief) -> list[Attempt]:
+    """Edits of this parent, and those of any other that did not pay. The nearest come last."""
+
+    def nearness(attempt: Attempt) -> tuple[bool, bool]:
+        same_aim = not set(attempt.edit.shown).isdisjoint(brief.aimed_at)
+        return same_aim, brief.parent.id in attempt.edit.parents
+
+    recalled = [each for each in brief.attempts if not each.paid or nearness(each)[1]]
+    return sorted(recalled, key=nearness)[-_ATTEMPTS_SHOWN:]
 
 
 def _line(failure: Failure) -> str:

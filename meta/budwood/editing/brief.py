@@ -29,7 +29,7 @@ class Attempt:
     missed: tuple[str, ...]
     """Of the cases that it said it would fix. Those that were not run are in neither."""
     paid: bool
-    """Its version is estimated to beat its parent."""
+    """The search holds that its version beat its parent."""
 
     @property
     def result(self) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
+from budwood.archive.reader import SEED
 from budwood.archive.records import Edit, Version
 from budwood.archive.writer import ArchiveWriter
 from budwood.editing.agent_editor import AgentEditor
@@ -53,7 +54,7 @@ class Edits:
         self._plan = plan
         self._past = archive.edits()
         self._begun = len(self._past)
-        seed = archive.child("v0")
+        seed = archive.child(SEED)
         self._vetting = Vetting(lab.task, lab.runner, seed, settings.editor.max_bytes)
         self._vetting.known = {version.digest: version.id for version in archive.versions()}
         self._editor = self._make_editor(scratch)
@@ -128,7 +129,7 @@ class Edits:
             if fmean(after[case]) == 1 or fmean(after[case]) > fmean(before.get(case, [1]))
         )
         missed = tuple(case for case in tried if case not in mended)
-        return Attempt(edit, mended, missed, self._scoreboard.beats(edit.version, edit.parents[0]))
+        return Attempt(edit, mended, missed, self._scoreboard.gained(edit.version))
 
     def _store(self, propose: Propose, draft: Draft, started: float) -> Edit:
         parents = (propose.parent, *filter(None, [propose.merge_with]))

@@ -9,7 +9,6 @@ from budwood.search.evidence import Estimate, Evidence
 from budwood.search.strategy import Strategy
 
 _ROLLOUTS_BETWEEN, _SECONDS_BETWEEN = 25, 1.0
-_A_GAIN = 0.02
 
 
 class Scoreboard:
@@ -35,9 +34,8 @@ class Scoreboard:
     def quality(self, version: str) -> float | None:
         return self._estimates[version][0] if version in self._estimates else None
 
-    def beats(self, version: str, parent: str) -> bool:
-        quality = self.quality(version)
-        return quality is not None and quality > (self.quality(parent) or 0) + _A_GAIN
+    def gained(self, version: str) -> bool:
+        return self.strategy.gained(self.evidence, self.evidence[version])
 
     def publish_when_due(self) -> None:
         rollouts, at = self._published

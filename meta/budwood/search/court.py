@@ -127,7 +127,7 @@ class Court:
         return max([standings.leader, *standings.kept, *hopefuls], key=standings.merit)
 
     def _bar(self, entry: Entry, adds: bool, front: Callable[[], list[Candidate]]) -> float:
-        """The gain over its rival with which a version would win. `front`: the best two on trial."""
+        """The gain over its rival with which it would win. `front` gives the best two on trial."""
         standings, version = self._standings, entry.version
         to_beat = standings.merit(entry.rival if adds else standings.leader)
         to_beat += 0 if version.merged_cleanly else MARGIN

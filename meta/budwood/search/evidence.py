@@ -78,6 +78,7 @@ class Evidence:
         self.train = list(train)
         self.val = list(val)
         self.in_val = frozenset(val)
+        self.in_sample = self.val == self.train
         self.weights = weights
         self.slots = slots
         self.rollouts_left: int | None = None

@@ -8,7 +8,7 @@ from budwood.search.actions import Action, Appraise, Diagnose, Propose, Roll
 from budwood.search.aim import Aim
 from budwood.search.cases import Cases
 from budwood.search.court import Court
-from budwood.search.evidence import Estimate, Evidence
+from budwood.search.evidence import Candidate, Estimate, Evidence
 from budwood.search.purse import Purse
 from budwood.search.standings import Standings
 from budwood.search.strategy import Positive, Strategy
@@ -24,7 +24,7 @@ PROBES = 20
 RESERVE = 11
 """The rollouts that are kept back for each child under way, to try it and merge it."""
 WINNERS_VAL = 30
-"""The val cases that the winner is run on, if there are rollouts over."""
+"""The val cases that the winner and the seed are run on, if there are rollouts over."""
 STALL = 8
 """Edits in a row that gained nothing, after which the editor is told to try another kind."""
 
@@ -48,7 +48,16 @@ class Race(Strategy):
         )
 
     def best(self, evidence: Evidence) -> str:
-        return self._read(evidence).court.favourite().id
+        favourite = self._read(evidence).court.favourite()
+        if not evidence.in_sample:
+            return favourite.id
+        # In-sample, the cases are all that is claimed, so measuring them all beats inferring.
+        measured = [v for v in evidence.versions if len(v.val_scores) == len(evidence.val)]
+        contest = [favourite, *measured] if favourite in measured else [favourite]
+        return self.ranked(evidence, contest)[0].id
+
+    def gained(self, evidence: Evidence, version: Candidate) -> bool:
+        return self._read(evidence).standings.has_gained(version)
 
     def estimates(self, evidence: Evidence) -> dict[str, Estimate]:
         return super().estimates(evidence) | self._read(evidence).standings.estimates()
@@ -136,7 +145,10 @@ class _State:
         evidence = self.evidence
         if evidence.editing or self.standings.entries or self._can_edit(under_way=0):
             return None
-        return first_unasked(evidence, self.court.favourite(), self.cases.val[:WINNERS_VAL])
+        # The winner is shown beside the seed, so the one that is less well known goes first.
+        cases, pair = self.cases.val[:WINNERS_VAL], [self.court.favourite(), self.standings.seed]
+        behind = min(pair, key=lambda version: len(version.asked.keys() & cases))
+        return first_unasked(evidence, behind, cases)
 
     def _can_edit(self, under_way: int) -> bool:
         """Whether the budget would still try, and merge, one more child after those under way."""

@@ -22,6 +22,8 @@ SWITCH = 0.04
 """How far another line must be ahead to take the lead, which strands the edits under way."""
 CLEAN_MERGE, EDITED_MERGE = 0.02, 0.6
 """The chance that what an edit did in its own line is no guide to what it does in a merge."""
+CONTENDERS = 8
+"""How many won trials are held on to. Each takes some megabytes."""
 
 
 @dataclass
@@ -63,9 +65,11 @@ class Standings:
         self.entries: dict[Candidate, Entry] = {}
         self._evidence = evidence
         self._profiles: dict[Candidate, Profile] = {}
-        self._latest: Entry | None = None
-        """The last trial that was won. Later scores go on informing it."""
+        self._contenders: dict[Candidate, Entry] = {}
+        """The trials of the leader and of the best kept. Later scores go on informing them."""
         self._estimates: dict[str, Estimate] = {}
+        self._scored_since: set[Candidate] = set()
+        """The kept versions that have a score which their estimate lacks."""
         self._begun = False
 
     def profile(self, version: Candidate) -> Profile:
@@ -85,6 +89,11 @@ class Standings:
             standing = self.profile(version).standing
         return standing + self._evidence.bonus(version)
 
+    def has_gained(self, version: Candidate) -> bool:
+        """Whether it won its trial, and later scores have left it ahead of its rival."""
+        won = self._profiles[version].won if version in self._profiles else None
+        return won is not None and self.merit(version) > self.merit(won[0])
+
     def observe(self, version: Candidate, case: str, score: float) -> None:
         if (row := self.cases.rows.get(case)) is None:
             return
@@ -96,9 +105,10 @@ class Standings:
         elif profile := self._profiles.get(version):
             won = np.array([weight * score])
             profile.levels.learn(np.array([row]), likelihood(won, weight - won))
-            if self._latest and self._latest.version is version:
-                self._latest.trial.observe(row, score, weight)
-                self._reconsider(self._latest)
+            self._scored_since.add(version)
+            if won_trial := self._contenders.get(version):
+                won_trial.trial.observe(row, score, weight)
+                self._reconsider(won_trial)
 
     def enter(self, version: Candidate) -> None:
         """Put a version on trial. A merge takes up where its second parent's trial left off."""
@@ -148,7 +158,9 @@ class Standings:
         entry = self._close(version)
         trial, rival = entry.trial, self.profile(entry.rival)
         mended = trial.chances @ (REACH == Reach.CAUSE) * entry.cause / max(entry.cause.max(), 1e-9)
-        self._latest = entry
+        if len(self._contenders) >= CONTENDERS:
+            del self._contenders[min(self._contenders.keys() - {self.leader}, key=self.merit)]
+        self._contenders[version] = entry
         self._profiles[version] = Profile(
             trial.levels(),
             rival.standing + trial.gain,
@@ -158,9 +170,10 @@ class Standings:
         )
 
     def estimates(self) -> dict[str, Estimate]:
-        for version in (self.seed, self.leader):
+        for version in {self.seed, self.leader, *self._scored_since}:
             profile = self.profile(version)
             self._estimate(version, profile.levels.expected(self.odds.sharpness), profile.doubt)
+        self._scored_since.clear()
         for entry in self.entries.values():
             self._estimate_entry(entry)
         return self._estimates

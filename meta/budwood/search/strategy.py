@@ -15,6 +15,8 @@ Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Share = Annotated[float, Field(gt=0, le=1)]
 
+_A_GAIN = 0.02
+
 
 class Strategy(ABC):
     """Decides what to buy next.
@@ -34,6 +36,10 @@ class Strategy(ABC):
         most = max(len(version.val_scores) for version in evidence.versions)
         tried = [v for v in evidence.versions if len(v.val_scores) >= 0.75 * most]
         return self.ranked(evidence, tried)[0].id
+
+    def gained(self, evidence: Evidence, version: Candidate) -> bool:
+        """Whether it has beaten its first parent. The editor is told, so that it can learn."""
+        return version.estimate[0] > version.parents[0].estimate[0] + _A_GAIN
 
     def estimates(self, evidence: Evidence) -> dict[str, Estimate]:
         return {version.id: version.estimate for version in evidence.versions if version.val_scores}
