@@ -1,5 +1,6 @@
 import json
 import re
+from itertools import pairwise
 
 import pytest
 
@@ -91,6 +92,56 @@ def test_a_broken_child_is_sent_back_for_repair(experiment):
     server, settings = experiment("budget.edits=1", "search=sample", meta=clumsy)
     assert budwood.run(*settings)["test"]["gain"] == 0.5
     assert "nothing_here" in text_of(asked(server, "meta")[2]["messages"][-1])
+
+
+def writing(*contents):
+    """An editor whose edits write these instructions in turn, or a tool where there is None."""
+    left = list(contents)
+
+    def meta(request):
+        if len(request["messages"]) > 2:
+            return call("submit", summary=f"Idea {len(contents) - len(left)}.")
+        if (content := left.pop(0)) is None:
+            return world.meta(request)
+        return call("write_file", path="child/instructions.md", content=content)
+
+    return meta
+
+
+@pytest.mark.parametrize(
+    ("second", "result", "told"),
+    [("Be brief.", "duplicate", "same as v1's"), ("x" * 500, "oversized", "may have")],
+)
+def test_a_repeated_or_swollen_child_is_never_run_and_its_editor_is_told(
+    experiment, tmp_path, second, result, told
+):
+    limits = ("budget.edits=2", "editor=agent", "editor.max_bytes=100", "search=greedy")
+    server, settings = experiment(*limits, "concurrency=1", meta=writing("Be brief.", second))
+    assert len(budwood.run(*settings)["versions"]) == 2
+    with Archive(tmp_path / "run") as archive:
+        assert [edit.result for edit in archive.edits()] == ["saved", result]
+    assert told in text_of(asked(server, "meta")[-1]["messages"][-1])
+
+
+@pytest.mark.parametrize("search", ["race", "greedy"])
+def test_the_editor_hears_of_an_idea_that_failed_on_an_earlier_parent(experiment, search):
+    server, settings = experiment(
+        "budget.edits=3", f"search={search}", "concurrency=1", meta=writing("Be brief.", None, None)
+    )
+    budwood.run(*settings)
+    opening = text_of(asked(server, "meta")[-1]["messages"][1])
+    assert "# The parent, v2" in opening
+    assert re.findall(r"- (Idea \d). => (.*)", opening) == [
+        ("Idea 1", "v1 has not beaten its parent")
+    ]
+
+
+@pytest.mark.parametrize(("cap", "changes"), [("budget.rollouts=99", 1), ("budget.minutes=9", 23)])
+def test_the_test_goes_in_pairs_only_where_a_cap_could_cut_it(experiment, tmp_path, cap, changes):
+    budwood.run(*experiment("budget.edits=1", "concurrency=1", cap)[1])
+    with Archive(tmp_path / "run") as archive:
+        order = [rollout.version for rollout in archive.rollouts_where("split = 'test'")]
+    assert sum(one != next for one, next in pairwise(order)) == changes
 
 
 def cut_off(request):

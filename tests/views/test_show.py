@@ -76,6 +76,15 @@ def test_an_in_sample_result_is_called_so(tmp_path, capsys):
     assert show(run.folder)["versions"][1]["cases"] == 12
 
 
+@pytest.mark.parametrize(("quality", "trails"), [(0.1, True), (0.9, False)])
+def test_a_winner_that_is_shown_below_the_seed_is_explained(tmp_path, quality, trails):
+    with Run.start(tmp_path / "run") as run:
+        run.estimate("v0", 0.5)
+        run.finish(run.edit("v0", quality=quality))
+    details = " ".join(show(run.folder)["verdict"]["details"])
+    assert ("lower estimate than the seed" in details) == trails
+
+
 def test_a_look_counts_only_for_the_version_that_it_tested(tmp_path):
     with Run.start(tmp_path / "run") as run:
         run.finish(run.edit("v0", quality=0.5), 0.5, (0.2, 0.7))

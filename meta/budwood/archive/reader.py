@@ -26,6 +26,7 @@ from budwood.task.model import Case, Split
 
 FORMAT = 2
 DATABASE = "archive.sqlite"
+LOCK = "writer.lock"
 SEED = "v0"
 
 _ROLLOUT = (

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from budwood import runtime
 from budwood.archive.codec import encode, storable
-from budwood.archive.reader import DATABASE, FORMAT, SEED, Archive
+from budwood.archive.reader import DATABASE, FORMAT, LOCK, SEED, Archive
 from budwood.archive.records import Edit, Look, Milestone, Role, Rollout, RunInfo, Verdict, Version
 from budwood.runtime.child import Child
 from budwood.runtime.errors import BadInput, OutsideFault
@@ -21,7 +21,6 @@ from budwood.runtime.messages import Usage
 from budwood.runtime.outcome import Outcome
 from budwood.task.model import Case
 
-LOCK = "writer.lock"
 _FORMATS = Path(__file__).with_name("formats")
 
 

@@ -67,7 +67,7 @@ async def add(
         archive.set_estimates(setup.strategy.estimates(evidence))
         # The tested winner stays the winner until a resume has tested another.
         if setup.strategy.best(evidence) == id:
-            progress.note(f"{id} now leads on val. `budwood resume` with more budget will test it.")
+            progress.note(f"{id} now leads. `budwood resume` with more budget will test it.")
     return id
 
 

@@ -44,9 +44,13 @@ class Rollouts:
         return judged, outcome
 
     async def fill_in(self, versions: list[str], cases: list[str]) -> None:
-        """Runs each version on each case that it lacks. Case by case, so a stop leaves pairs."""
+        """Runs each version on each case that it lacks."""
         done = {(v, rollout.case) for v in versions for rollout in self._archive.rollouts(v)}
-        missing = ((v, case) for case in cases for v in versions if (v, case) not in done)
+        missing = [(v, case) for case in cases for v in versions if (v, case) not in done]
+        budget = self._ledger.budget
+        # Case by case, a cap leaves pairs. Version by version, a server reuses its cached prompt.
+        if not (budget.usd or budget.minutes or self._ledger.left("rollouts") < len(missing)):
+            missing.sort(key=lambda pair: pair[0])
         await for_each(missing, lambda pair: self.play(*pair), self._slots)
 
     async def judge_leftovers(self, *, unscored_too: bool) -> None:

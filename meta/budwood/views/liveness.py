@@ -3,9 +3,8 @@
 import os
 from pathlib import Path
 
-from budwood.archive.reader import Archive
+from budwood.archive.reader import LOCK, Archive
 
-_LOCK = "writer.lock"  # The writer's `LOCK`. Importing the writer would slow every view.
 _KERNEL_LOCKS = Path("/proc/locks")
 
 
@@ -20,7 +19,7 @@ def status(archive: Archive) -> str:
 def has_writer(folder: Path) -> bool:
     """Asks who holds the lock. Trying to take it, however briefly, could turn a writer away."""
     try:
-        with (folder / _LOCK).open("rb") as lock:
+        with (folder / LOCK).open("rb") as lock:
             # On macOS and over NFS this test sees an flock. Linux lists its own in /proc instead.
             os.lockf(lock.fileno(), os.F_TEST, 0)
             inode = os.fstat(lock.fileno()).st_ino

@@ -32,12 +32,23 @@ def verdict(run: Json, edits: Sequence[Edit]) -> Json:
         headline = f"No version has beaten the seed{'' if run['status'] == 'finished' else ' yet'}."
     else:
         kind, headline, details = _untested(run)
+    if _trails_the_seed(run):
+        details.append(
+            f"{run['best']} has a lower estimate than the seed. The search chose it"
+            " on more than that: train and val case by case, steps and complexity."
+        )
     if run["in_sample"]:
         details.append(
             "This result is in-sample. With too few cases to split, the same ones guided the edits"
             " and chose the winner, so expect less on new cases."
         )
     return {"kind": kind, "headline": headline, "details": details}
+
+
+def _trails_the_seed(run: Json) -> bool:
+    qualities = {version["id"]: version["scores"]["quality"] for version in run["versions"]}
+    best, seed = qualities[run["best"]], qualities[SEED]
+    return best is not None and seed is not None and best < seed
 
 
 def _tested(best: str, test: Json) -> tuple[str, str, list[str]]:
@@ -78,7 +89,7 @@ def _untested(run: Json) -> tuple[str, str, list[str]]:
     else:
         why = "The sealed test is run at the end."
     bias = "Val chose the leader, so its score there flatters it."
-    headline = f"{best} leads on val, untested: no gain is established."
+    headline = f"{best} leads, untested: no gain is established."
     return "untested", headline, [estimates, f"{bias} {why}"]
 
 

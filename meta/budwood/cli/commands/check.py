@@ -42,6 +42,6 @@ def _print(found: Json) -> None:
         "Estimate",
         f"About {words.count(estimate['edits'], 'edit')} and {estimate['rollouts']} rollouts, with"
         f" {estimate['test_cases']} test cases; {words.dollars(estimate['usd'])};"
-        f" {words.duration(estimate['minutes'] * 60)}. It is rough: agents that gain tools often"
-        " cost several times as much as the seed.",
+        f" at least {words.duration(estimate['minutes'] * 60)}. It is rough: agents that gain tools"
+        " often cost several times as much as the seed, and the time leaves out edits.",
     )
