@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from budwood.search.levels import Levels
-from budwood.search.stories import Odds, Reach
+from budwood.search.noise import Noise
+from budwood.search.stories import Reach, odds_of_edit
 from budwood.search.trial import Trial
 
 CASES = 12
@@ -15,7 +16,7 @@ def trial_after(observed, weight=1.0):
     parent = Levels.from_scores(np.arange(CASES) % 2.0, 1 - np.arange(CASES) % 2.0)
     reaches = np.zeros((len(Reach), CASES))
     reaches[Reach.CAUSE, :6], reaches[Reach.SCATTERED], reaches[Reach.SHOWN, 0] = 0.8, 0.1, 0.9
-    trial = Trial(parent, reaches, Odds().of_edit(0.8, 0), Odds().sharpness)
+    trial = Trial(parent, reaches, odds_of_edit(0.8, 0), Noise().sharpness)
     for row, score in observed:
         trial.observe(row, score, weight)
     return trial

@@ -9,8 +9,8 @@ from budwood.search.levels import Floats
 from budwood.search.standings import Standings
 from budwood.search.stories import PASSES_AFTER, USUAL, USUAL_LIFTS, lift_odds
 
-BUSY = 0.45
-"""Each edit under way scales the appeal of its cause by this."""
+BUSY, TAKEN = 0.45, 0.09
+"""Each edit under way scales the appeal of its cause, and of its own case, by this."""
 CAUSE_TRIED, CASE_TRIED = 0.2, 0.25
 """Each edit that was aimed at a cause, and at a case, makes it about this much less appealing."""
 IN_HAND = 1.3
@@ -35,7 +35,7 @@ class Aim:
         standings, cases = self._standings, self._cases
         leader, shares = standings.leader, standings.causes.shares
         profile = standings.profile(leader)
-        passes = np.tensordot(standings.odds.sharpness, profile.levels.beliefs @ PASSES_AFTER, 1)
+        passes = np.tensordot(standings.noise.sharpness, profile.levels.beliefs @ PASSES_AFTER, 1)
         rooms = np.maximum(passes[:, USUAL_LIFTS] - passes[:, [USUAL]], 0)
 
         rows = cases.rows_of(busy)
@@ -45,8 +45,8 @@ class Aim:
         cause, sure = shares.argmax(axis=1), shares.max(axis=1)
         appeal = (
             prizes[cause] ** 1.5
-            # With no diagnoses to keep edits apart, they can at least take different cases.
-            * BUSY ** (shares @ shares[rows].sum(axis=0) + 3 * taken * (sure.max() < 0.5))
+            * BUSY ** (shares @ shares[rows].sum(axis=0))
+            * TAKEN**taken
             / (1 + CAUSE_TRIED * (shares @ tries))
             # The case should be a sure failure of that cause, yet one on which a mend would show.
             * sure**2

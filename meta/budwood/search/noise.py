@@ -1,6 +1,9 @@
 """How much one rollout tells, learned from the run's own scores."""
 
+import numpy as np
+
 from budwood.search.evidence import Candidate
+from budwood.search.levels import Floats, normalised
 
 MOST_WEIGHT = 6.0
 
@@ -12,6 +15,7 @@ class Noise:
         self._rollouts = self._repeats = self._changed = 0
         self._scatter = 0.25
         self._partial = 0.0
+        self._foresight = np.array([0.0, -1.0])
 
     def observe(self, version: Candidate, case: str, score: float) -> None:
         self._rollouts += 1
@@ -23,6 +27,15 @@ class Noise:
             self._repeats += 1
             self._changed += score != self._first[version.id, case]
         self._first.setdefault((version.id, case), score)
+
+    def learn_sharpness(self, foresight: Floats) -> None:
+        """Take in a trial's log likelihood under each sharpness."""
+        self._foresight += foresight
+
+    @property
+    def sharpness(self) -> Floats:
+        """The chance of each of `levels.SHARPNESS`."""
+        return normalised(np.exp(np.maximum(self._foresight - self._foresight.max(), -30)))
 
     @property
     def weight(self) -> float:

@@ -11,7 +11,7 @@ from budwood.search.causes import MOST_CAUSES, Causes
 from budwood.search.evidence import Candidate, Estimate, Evidence
 from budwood.search.levels import Floats, Levels, likelihood
 from budwood.search.noise import Noise
-from budwood.search.stories import REACH, UNAIMED, Odds, Reach
+from budwood.search.stories import REACH, UNAIMED, Reach, odds_of_edit
 from budwood.search.trial import Trial
 
 SCATTERED, WIDE = 0.13, 0.35
@@ -60,7 +60,6 @@ class Standings:
         self.cases = cases
         self.causes = Causes(cases.rows)
         self.noise = Noise()
-        self.odds = Odds()
         self.seed = self.leader = evidence.versions[0]
         self.entries: dict[Candidate, Entry] = {}
         self._evidence = evidence
@@ -129,8 +128,8 @@ class Standings:
         reaches[:, aimed] = 0.98 if len(aimed) == 1 else 0.8
         reaches[Reach.NONE] = 0
         profile = self.profile(rival)
-        odds = self.odds.of_edit(cause[named].sum(), cause @ profile.mended) if aimed else UNAIMED
-        trial = Trial(profile.levels, reaches, odds, self.odds.sharpness)
+        odds = odds_of_edit(cause[named].sum(), cause @ profile.mended) if aimed else UNAIMED
+        trial = Trial(profile.levels, reaches, odds, self.noise.sharpness)
         self.entries[version] = Entry(version, rival, cause, trial)
         self._check_overtaken(self.entries[version])
         if source is not version:
@@ -172,7 +171,7 @@ class Standings:
     def estimates(self) -> dict[str, Estimate]:
         for version in {self.seed, self.leader, *self._scored_since}:
             profile = self.profile(version)
-            self._estimate(version, profile.levels.expected(self.odds.sharpness), profile.doubt)
+            self._estimate(version, profile.levels.expected(self.noise.sharpness), profile.doubt)
         self._scored_since.clear()
         for entry in self.entries.values():
             self._estimate_entry(entry)
@@ -201,7 +200,7 @@ class Standings:
             return
         rival, chances = won
         theirs, ours = (
-            self.profile(version).levels.expected(self.odds.sharpness)
+            self.profile(version).levels.expected(self.noise.sharpness)
             for version in (rival, merge.rival)
         )
         # Its scores hold for the merge only on the cases that the other line has left alone.
@@ -219,7 +218,7 @@ class Standings:
         entry = self.entries.pop(version)
         self._estimate_entry(entry)
         if len(version.parents) < 2:
-            self.odds.learn(entry.trial.chances * entry.cause.any(), entry.trial.foresight)
+            self.noise.learn_sharpness(entry.trial.foresight)
         return entry
 
     def _estimate_entry(self, entry: Entry) -> None:

@@ -29,7 +29,6 @@ class Reach(IntEnum):
 
 class Story(NamedTuple):
     kind: str
-    """Stories of one kind grow more or less likely together, as a run shows what its edits do."""
     odds: float
     shift: float
     reach: Reach = Reach.NONE
@@ -43,8 +42,6 @@ JITTER = 0.3
 LIFTS = np.array([0.5, 1.0, 1.7, 2.8])
 TYPICAL_LIFT, WEAR = 1.7, 0.4
 """The first mend of a cause lifts it by about the one, and each later mend by the other's share."""
-PATIENCE = 20
-"""The odds below count for as much as this many of the run's own edits."""
 
 _DRIFTS = {DRIFT - 0.17: 0.25, DRIFT: 0.5, DRIFT + 0.17: 0.25}
 _BROAD = {-2.4: 0.05, -1.1: 0.05, -0.55: 0.008, 0.5: 0.004, 1.2: 0.002, 2.5: 0.001, 5.0: 0.001}
@@ -59,12 +56,11 @@ STORIES = [
     ),
     # As a new tool does, where wording only helps.
     *(Story("solve", 0.04, DRIFT, reach, 6.0) for reach in (Reach.CAUSE, Reach.WIDE)),
-    *(Story(f"all by {shift}", odds, shift) for shift, odds in _BROAD.items()),
+    *(Story("all alike", odds, shift) for shift, odds in _BROAD.items()),
     *(Story("by heart", 0.002, shift, Reach.TRAIN, 6.0) for shift in (DRIFT, -2.4)),
 ]
 
 _kinds, _ODDS, _shift, REACH, _lift = map(np.array, zip(*STORIES, strict=True))
-_KIND = np.unique(_kinds, return_inverse=True)[1]
 _MENDS = _kinds == "mend"
 _OTHER_CAUSE = np.isin(REACH, [Reach.SCATTERED, Reach.WIDE])
 _SHIFTS, _places = np.unique([*_shift, *(_shift + _lift)], return_inverse=True)
@@ -90,26 +86,10 @@ def lift_odds(mended: Floats) -> Floats:
     return normalised(np.exp(-2 * np.log(LIFTS / typical) ** 2) + 0.01)
 
 
-class Odds:
-    """What this run's edits tend to do, and how sharp its task is."""
-
-    def __init__(self) -> None:
-        self._seen = np.zeros(_KIND.max() + 1)
-        self._foresight = np.array([0.0, -1.0])
-
-    @property
-    def sharpness(self) -> Floats:
-        return normalised(np.exp(np.maximum(self._foresight - self._foresight.max(), -30)))
-
-    def of_edit(self, sure: float, mended: float) -> Floats:
-        """`sure` is the chance that its cause is rightly named. That cause was `mended` before."""
-        odds = _ODDS.copy()
-        odds[_MENDS] *= lift_odds(np.array(mended))[np.searchsorted(LIFTS, _lift[_MENDS])]
-        odds[REACH == Reach.CAUSE] *= sure
-        odds[_OTHER_CAUSE] *= 1 - sure
-        return normalised(odds * (PATIENCE + self._seen / np.bincount(_KIND, odds))[_KIND])
-
-    def learn(self, chances: Floats, foresight: Floats) -> None:
-        """Take in a trial's chances of each story, and its log likelihood under each sharpness."""
-        self._seen += np.bincount(_KIND, chances)
-        self._foresight += foresight
+def odds_of_edit(sure: float, mended: float) -> Floats:
+    """`sure` is the chance that its cause is rightly named. That cause was `mended` before."""
+    odds = _ODDS.copy()
+    odds[_MENDS] *= lift_odds(np.array(mended))[np.searchsorted(LIFTS, _lift[_MENDS])]
+    odds[REACH == Reach.CAUSE] *= sure
+    odds[_OTHER_CAUSE] *= 1 - sure
+    return normalised(odds)
