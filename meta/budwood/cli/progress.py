@@ -24,7 +24,7 @@ def describe(standing: Standing) -> str:
 
     budget, done = standing.budget, standing.fraction
     parts = [
-        f"best {standing.best} {words.score(standing.quality)}",
+        f"best {standing.best} {words.estimate(standing.quality, standing.interval)}",
         of(standing.rollouts, budget.rollouts, "rollout"),
         of(standing.edits, budget.edits, "edit"),
         words.dollars(standing.usd),

@@ -15,6 +15,8 @@ class Standing:
     usd: float | None
     seconds: float
     budget: Budget
+    interval: tuple[float, float] | None = None
+    """The 95% interval of `quality`."""
 
     @property
     def fraction(self) -> float:

@@ -185,7 +185,7 @@ async def _reporting(
                 archive.update_info(seconds=ledger.seconds)
             best, done = archive.version(archive.info().best), ledger.finished
             spent = (done["rollouts"], done["edits"], ledger.usd, ledger.seconds)
-            progress.update(Standing(best.id, best.quality, *spent, ledger.budget))
+            progress.update(Standing(best.id, best.quality, *spent, ledger.budget, best.interval))
             await asyncio.sleep(0.5)
 
     ticker = asyncio.create_task(tick())
