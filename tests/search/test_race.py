@@ -119,7 +119,7 @@ def diagnosed_run(score):
 
 def test_a_mended_cause_is_confirmed_on_val_cases_that_share_it():
     evidence, race = diagnosed_run(lambda case: int(case[1:]) < 4)
-    assert race.best(evidence) == "v1" and race.gained(evidence, evidence["v1"])
+    assert race.best(evidence) == "v1" and "v1" in race.gainers(evidence)
     first = [case for version, case, _ in evidence.rollouts if version.id == "v1"][:5]
     assert all(int(case[1:]) < 4 for case in first) and set(first) & set(VAL)
 
@@ -133,7 +133,7 @@ def test_its_estimate_allows_for_having_been_run_where_it_would_do_well():
 def test_peer_fault_4_a_child_that_mends_only_what_it_saw_is_stopped_in_a_few_rollouts():
     evidence, race = diagnosed_run(lambda case: case == "t0")
     assert race.best(evidence) == "v0"
-    assert evidence["v1"].asked.total() <= 12 and not race.gained(evidence, evidence["v1"])
+    assert evidence["v1"].asked.total() <= 12 and "v1" not in race.gainers(evidence)
 
 
 def test_a_large_gain_is_sized_so_that_a_worse_child_of_it_does_not_win():
@@ -187,10 +187,10 @@ def test_a_lucky_winner_hands_the_lead_back_when_later_scores_go_against_it(sibl
         evidence.proposed(Propose("v1", merge_with=id), None)
         for case in VAL:
             evidence.rolled(Roll(id, case), int(case[1:]) % 2 * (case != "x1"))
-    assert race.best(evidence) == "v1" and race.gained(evidence, evidence["v1"])
+    assert race.best(evidence) == "v1" and "v1" in race.gainers(evidence)
     for case in VAL[8:]:
         evidence.rolled(Roll("v1", case), 0)
-    assert race.best(evidence) != "v1" and not race.gained(evidence, evidence["v1"])
+    assert race.best(evidence) != "v1" and "v1" not in race.gainers(evidence)
     assert race.estimates(evidence)["v1"][0] == pytest.approx(8 / 24)
 
 
@@ -201,12 +201,41 @@ def test_rollouts_that_are_left_over_go_to_the_seed_as_well_as_the_winner():
     assert (race.best(evidence), estimates["v0"][0], estimates["v1"][0]) == ("v1", 0.25, 0.75)
 
 
-def test_in_sample_no_version_that_was_run_on_every_case_scores_above_the_winner():
-    cases = TRAIN[:8]
-    for seed in range(50):
+def test_a_parents_later_failures_do_not_sink_its_proven_child():
+    evidence, race = start(edits=0), Race()
+    for case in VAL:
+        evidence.rolled(Roll("v0", case), int(case[1:]) % 2)
+    for parent, child, passed in (("v0", "v1", 4), ("v1", "v2", 12)):
+        evidence.proposed(Propose(parent), child)
+        evidence.proposed(Propose(child), None)
+        for case in VAL[:passed]:
+            evidence.rolled(Roll(child, case), 1)
+    assert race.best(evidence) == "v2"
+    for case in VAL[4:]:
+        evidence.rolled(Roll("v1", case), 0)
+    evidence.rolled(Roll("v2", VAL[12]), 1)
+    assert race.best(evidence) == "v2"
+
+
+def test_a_child_that_only_a_sibling_beat_has_still_gained():
+    evidence, race, passes = start(edits=0, rollouts=200), Race(), {"v0": 0, "v1": 14, "v2": 23}
+    for case in VAL:
+        evidence.rolled(Roll("v0", case), 0)
+    for id in ("v1", "v2"):
+        evidence.add_version(id, ["v0"])
+    drive(race, evidence, lambda id, case: float(int(case[1:]) < passes[id]))
+    assert (race.best(evidence), race.gainers(evidence)) == ("v2", {"v1", "v2"})
+
+
+@pytest.mark.parametrize(("size", "rollouts", "seeds"), [(8, 72, 50), (40, 400, 10)])
+def test_in_sample_no_version_that_was_run_on_every_case_scores_above_the_winner(
+    size, rollouts, seeds
+):
+    cases = [f"t{n}" for n in range(size)]
+    for seed in range(seeds):
         evidence, race = Evidence(cases, cases, Weights(), slots=1), Race(seed)
         evidence.add_version("v0")
-        evidence.edits_left, evidence.rollouts_left = 4, 72
+        evidence.edits_left, evidence.rollouts_left = 4, rollouts
 
         def score(version, case, seed=seed):
             return float(Random(f"{seed} {version} {case}").random() < 0.6)

@@ -106,11 +106,12 @@ class Edits:
         rank = {case: place for place, case in enumerate(propose.failures)}
         failures = self._reviews.failures(parent.id)
         failures.sort(key=lambda failure: rank.get(failure.case.id, len(rank)))
+        gainers = self._scoreboard.strategy.gainers(self._evidence)
         return Brief(
             parent,
             self._rollouts.child(parent.id),
             failures,
-            [self._attempt(edit) for edit in self._past[-_ATTEMPTS_RECALLED:]],
+            [self._attempt(edit, gainers) for edit in self._past[-_ATTEMPTS_RECALLED:]],
             propose.failures,
             propose.inspirations,
             propose.merge_with,
@@ -118,7 +119,7 @@ class Edits:
             seed % 2**31,
         )
 
-    def _attempt(self, edit: Edit) -> Attempt:
+    def _attempt(self, edit: Edit, gainers: set[str]) -> Attempt:
         if edit.version is None:
             return Attempt(edit, (), (), paid=False)
         before, after = self._evidence[edit.parents[0]].scores, self._evidence[edit.version].scores
@@ -129,7 +130,7 @@ class Edits:
             if fmean(after[case]) == 1 or fmean(after[case]) > fmean(before.get(case, [1]))
         )
         missed = tuple(case for case in tried if case not in mended)
-        return Attempt(edit, mended, missed, self._scoreboard.gained(edit.version))
+        return Attempt(edit, mended, missed, edit.version in gainers)
 
     def _store(self, propose: Propose, draft: Draft, started: float) -> Edit:
         parents = (propose.parent, *filter(None, [propose.merge_with]))

@@ -34,9 +34,6 @@ class Scoreboard:
     def quality(self, version: str) -> float | None:
         return self._estimates[version][0] if version in self._estimates else None
 
-    def gained(self, version: str) -> bool:
-        return self.strategy.gained(self.evidence, self.evidence[version])
-
     def publish_when_due(self) -> None:
         rollouts, at = self._published
         due = len(self.evidence.rollouts) - rollouts >= max(_ROLLOUTS_BETWEEN, rollouts / 10)

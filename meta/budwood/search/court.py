@@ -126,6 +126,17 @@ class Court:
         hopefuls = (version for version in vouched if standings.merit(version) > to_beat)
         return max([standings.leader, *standings.kept, *hopefuls], key=standings.merit)
 
+    def gainers(self) -> set[str]:
+        """Those that beat their parents, whether or not a sibling did better still."""
+        bonus = self._evidence.bonus
+        return {
+            version.id
+            for version, gain in self._standings.gains.items()
+            if version.parents
+            and gain + bonus(version) - bonus(version.parents[0]) > MARGIN
+            and self._vouched_for(version)
+        }
+
     def _bar(self, entry: Entry, adds: bool, front: Callable[[], list[Candidate]]) -> float:
         """The gain over its rival with which it would win. `front` gives the best two on trial."""
         standings, version = self._standings, entry.version

@@ -8,7 +8,7 @@ from budwood.search.actions import Action, Appraise, Diagnose, Propose, Roll
 from budwood.search.aim import Aim
 from budwood.search.cases import Cases
 from budwood.search.court import Court
-from budwood.search.evidence import Candidate, Estimate, Evidence
+from budwood.search.evidence import Estimate, Evidence
 from budwood.search.purse import Purse
 from budwood.search.standings import Standings
 from budwood.search.strategy import Positive, Strategy
@@ -56,8 +56,8 @@ class Race(Strategy):
         contest = [favourite, *measured] if favourite in measured else [favourite]
         return self.ranked(evidence, contest)[0].id
 
-    def gained(self, evidence: Evidence, version: Candidate) -> bool:
-        return self._read(evidence).standings.has_gained(version)
+    def gainers(self, evidence: Evidence) -> set[str]:
+        return self._read(evidence).court.gainers()
 
     def estimates(self, evidence: Evidence) -> dict[str, Estimate]:
         return super().estimates(evidence) | self._read(evidence).standings.estimates()
@@ -145,8 +145,11 @@ class _State:
         evidence = self.evidence
         if evidence.editing or self.standings.entries or self._can_edit(under_way=0):
             return None
+        favourite = self.court.favourite()
+        if evidence.in_sample and (roll := first_unasked(evidence, favourite, self.cases.val)):
+            return roll
         # The winner is shown beside the seed, so the one that is less well known goes first.
-        cases, pair = self.cases.val[:WINNERS_VAL], [self.court.favourite(), self.standings.seed]
+        cases, pair = self.cases.val[:WINNERS_VAL], [favourite, self.standings.seed]
         behind = min(pair, key=lambda version: len(version.asked.keys() & cases))
         return first_unasked(evidence, behind, cases)
 

@@ -62,6 +62,8 @@ class Standings:
         self.noise = Noise()
         self.seed = self.leader = evidence.versions[0]
         self.entries: dict[Candidate, Entry] = {}
+        self.gains: dict[Candidate, float] = {}
+        """Each version's expected gain over its rival, once it has a score."""
         self._evidence = evidence
         self._profiles: dict[Candidate, Profile] = {}
         self._contenders: dict[Candidate, Entry] = {}
@@ -88,17 +90,13 @@ class Standings:
             standing = self.profile(version).standing
         return standing + self._evidence.bonus(version)
 
-    def has_gained(self, version: Candidate) -> bool:
-        """Whether it won its trial, and later scores have left it ahead of its rival."""
-        won = self._profiles[version].won if version in self._profiles else None
-        return won is not None and self.merit(version) > self.merit(won[0])
-
     def observe(self, version: Candidate, case: str, score: float) -> None:
         if (row := self.cases.rows.get(case)) is None:
             return
         weight = self.noise.weight
         if entry := self.entries.get(version):
             entry.trial.observe(row, score, weight)
+            self.gains[version] = entry.trial.gain
         elif not self._begun:
             self._profiles.clear()
         elif profile := self._profiles.get(version):
@@ -106,8 +104,7 @@ class Standings:
             profile.levels.learn(np.array([row]), likelihood(won, weight - won))
             self._scored_since.add(version)
             if won_trial := self._contenders.get(version):
-                won_trial.trial.observe(row, score, weight)
-                self._reconsider(won_trial)
+                self._reconsider(won_trial, row, score)
 
     def enter(self, version: Candidate) -> None:
         """Put a version on trial. A merge takes up where its second parent's trial left off."""
@@ -177,9 +174,12 @@ class Standings:
             self._estimate_entry(entry)
         return self._estimates
 
-    def _reconsider(self, entry: Entry) -> None:
-        version = entry.version
-        self.profile(version).standing = self.profile(entry.rival).standing + entry.trial.gain
+    def _reconsider(self, entry: Entry, row: int, score: float) -> None:
+        """The trial holds its rival as that was then, so the rival's later scores play no part."""
+        version, before = entry.version, entry.trial.gain
+        entry.trial.observe(row, score, self.noise.weight)
+        self.gains[version] = entry.trial.gain
+        self.profile(version).standing += entry.trial.gain - before
         if version is self.leader and self.merit(version) < self.merit(entry.rival) - SETBACK:
             self.challenge(entry.rival)
 

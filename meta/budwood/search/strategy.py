@@ -2,6 +2,7 @@
 
 import random
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Annotated
 
@@ -37,9 +38,11 @@ class Strategy(ABC):
         tried = [v for v in evidence.versions if len(v.val_scores) >= 0.75 * most]
         return self.ranked(evidence, tried)[0].id
 
-    def gained(self, evidence: Evidence, version: Candidate) -> bool:
-        """Whether it has beaten its first parent. The editor is told, so that it can learn."""
-        return version.estimate[0] > version.parents[0].estimate[0] + _A_GAIN
+    def gainers(self, evidence: Evidence) -> set[str]:
+        """The versions that beat their first parents. The editor is told, so that it can learn."""
+        means = defaultdict(float, {id: each[0] for id, each in self.estimates(evidence).items()})
+        children = (version for version in evidence.versions if version.parents)
+        return {v.id for v in children if means[v.id] > means[v.parents[0].id] + _A_GAIN}
 
     def estimates(self, evidence: Evidence) -> dict[str, Estimate]:
         return {version.id: version.estimate for version in evidence.versions if version.val_scores}

@@ -34,8 +34,8 @@ def verdict(run: Json, edits: Sequence[Edit]) -> Json:
         kind, headline, details = _untested(run)
     if _trails_the_seed(run):
         details.append(
-            f"{run['best']} has a lower estimate than the seed. The search chose it"
-            " on more than that: train and val case by case, steps and complexity."
+            f"{run['best']} has a lower estimate than the seed. Estimates are noisy, and the search"
+            " weighs more than them, such as steps, complexity and, in a race, the train cases."
         )
     if run["in_sample"]:
         details.append(
