@@ -119,9 +119,11 @@ def growth():
 
 
 def memory():
-    with serving(Rules(train=200, val=1000), latency=0) as server:
-        seconds, megabytes, _ = command(server, "budget.rollouts=101000", "search=sample")
-    print(f"100,000 rollouts: at most {megabytes:.0f} MB, in {seconds:.0f} s.")
+    for search in ("race", "sample"):
+        with serving(Rules(train=200, val=1000), latency=0) as server:
+            seconds, megabytes, _ = command(server, "budget.rollouts=101000", f"search={search}")
+            rollouts = server.calls()["child"]
+        print(f"{search}, {rollouts:,} rollouts: at most {megabytes:.0f} MB, in {seconds:.0f} s.")
 
 
 def start():
