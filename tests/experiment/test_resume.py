@@ -12,7 +12,7 @@ from budwood.config.composing import compose
 from budwood.config.stored import amend
 from tests import world
 from tests.chaos import PRICED
-from tests.scripted import Raw
+from tests.scripted import Raw, call
 from tests.world import role_of, run_budwood, start_budwood
 
 IMPATIENT = [f"models.{role}.patience=0" for role in ("meta", "child", "judge", "summary")]
@@ -154,7 +154,16 @@ def test_a_judge_that_scored_nothing_can_be_replaced(experiment, tmp_path):
 
 
 def test_a_modest_extension_goes_to_the_search_and_not_to_a_larger_test(experiment, tmp_path):
-    first = budwood.run(*experiment("budget.rollouts=120", task={"test": 100})[1])
+    numbers = itertools.count()
+
+    def never_squares(request):
+        if len(request["messages"]) > 2:
+            return call("submit", summary="Doubles.")
+        source = f"{world.TOOLS['double']}# {next(numbers)}\n"
+        return call("write_file", path="child/tools/double.py", content=source)
+
+    _, settings = experiment("budget.rollouts=120", task={"test": 100}, meta=never_squares)
+    first = budwood.run(*settings)
     second = budwood.resume(tmp_path / "run", "budget.rollouts=180")
     assert second["test"]["cases"] == first["test"]["cases"] == 20
     assert second["spent"]["edits"] > first["spent"]["edits"]

@@ -264,6 +264,13 @@ def test_the_search_for_a_failure_leaves_room_for_edits(score):
     assert len(evidence.edits) == 5 and len(evidence.rollouts) < 120
 
 
+def test_a_flawless_leader_is_not_edited_for_as_long_as_the_rollouts_last():
+    evidence, race = start(edits=None, rollouts=1000), Race()
+    drive(race, evidence, lambda id, _: float(id != "v0"))
+    assert list(evidence[race.best(evidence)].val_scores.values()) == [1] * len(VAL)
+    assert len(evidence.edits) <= 12
+
+
 def test_a_child_outlasts_a_moment_with_no_rollouts_to_spare():
     evidence, race = start(edits=0, rollouts=0), Race()
     evidence.add_version("v1", ["v0"])

@@ -79,6 +79,8 @@ class _State:
         self.aim = Aim(self.standings)
         self._cursors = (0, 0, 0, 1)
         self._surveyed = bool(evidence.edits)
+        self._nothing_to_mend = False
+        """The leader fails no train case, and edits without an aim have stalled."""
 
     def catch_up(self) -> None:
         evidence, standings = self.evidence, self.standings
@@ -132,8 +134,9 @@ class _State:
         failed = leader.failures(self.cases.train)
         if len(probed) >= max(PROBES, SURVEY * purse.rollouts):
             cases = [case for case in cases if case in failed]
+        self._nothing_to_mend = not cases and self.court.fruitless >= STALL
         if not cases:
-            return None if leader.running else self._propose(())
+            return None if leader.running or self._nothing_to_mend else self._propose(())
         wanting = cases[0] not in failed or len(failed) < min(FAILURES_SHOWN, purse.rollouts / 100)
         probe = first_unasked(evidence, leader, cases) if wanting else None
         return probe or self._propose(self.aim.with_kin(cases[0], failed))
@@ -143,7 +146,8 @@ class _State:
 
     def finish(self) -> Roll | None:
         evidence = self.evidence
-        if evidence.editing or self.standings.entries or self._can_edit(under_way=0):
+        will_edit = self._can_edit(under_way=0) and not self._nothing_to_mend
+        if evidence.editing or self.standings.entries or will_edit:
             return None
         favourite = self.court.favourite()
         if evidence.in_sample and (roll := first_unasked(evidence, favourite, self.cases.val)):

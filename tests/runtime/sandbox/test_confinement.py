@@ -137,13 +137,16 @@ async def test_code_that_wrecks_its_worker_fails_alone(box):
 
 
 LOOK = """
-import builtins, os, random, socket
+import builtins, os, random, socket, time
+def processes():
+    time.sleep(0.02)  # The process that forked this worker may not have gone yet.
+    return sum(name.isdigit() for name in os.listdir("/proc"))
 socket.socket().bind(("127.0.0.1", 8123))
 folders = ["/work", "/child", "/tmp", "/dev/shm"]
 {
     "files": [(os.listdir(f), os.stat(f).st_mode, os.listxattr(f)) for f in folders],
     "names": ["mark" in globals(), hasattr(builtins, "mark"), "MARK" in os.environ],
-    "processes": sum(name.isdigit() for name in os.listdir("/proc")),
+    "processes": min(processes() for _ in range(10)),
 }
 """
 
