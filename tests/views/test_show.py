@@ -76,7 +76,7 @@ def test_an_in_sample_result_is_called_so(tmp_path, capsys):
     assert show(run.folder)["versions"][1]["cases"] == 12
 
 
-@pytest.mark.parametrize(("quality", "trails"), [(0.1, True), (0.9, False)])
+@pytest.mark.parametrize(("quality", "trails"), [(0.1, True), (0.499, False), (0.9, False)])
 def test_a_winner_that_is_shown_below_the_seed_is_explained(tmp_path, quality, trails):
     with Run.start(tmp_path / "run") as run:
         run.estimate("v0", 0.5)

@@ -48,7 +48,7 @@ def verdict(run: Json, edits: Sequence[Edit]) -> Json:
 def _trails_the_seed(run: Json) -> bool:
     qualities = {version["id"]: version["scores"]["quality"] for version in run["versions"]}
     best, seed = qualities[run["best"]], qualities[SEED]
-    return best is not None and seed is not None and best < seed
+    return best is not None and seed is not None and round(best, 2) < round(seed, 2)
 
 
 def _tested(best: str, test: Json) -> tuple[str, str, list[str]]:
