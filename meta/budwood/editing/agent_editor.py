@@ -78,8 +78,7 @@ class AgentEditor:
         else:
             yield "It has failed no training case so far. Make it more robust, or simpler."
         if tried := _worth_recalling(brief):
-            lines = (f"- {gist(each.edit.summary, 300)} => {each.result}" for each in tried)
-            yield "\n".join(["# Already tried", *lines])
+            yield "\n".join(["# Already tried", *(each.line for each in tried)])
         if brief.merge_with:
             yield f"Bring in what history/{brief.merge_with} does better. Its changes overlap ours."
         if brief.inspirations:
@@ -93,12 +92,14 @@ class AgentEditor:
 def _worth_recalling(brief: Brief) -> list[Attempt]:
     """Edits of this parent, and those of any other that did not pay. The nearest come last."""
 
-    def nearness(attempt: Attempt) -> tuple[bool, bool]:
-        same_aim = not set(attempt.edit.shown).isdisjoint(brief.aimed_at)
-        return same_aim, brief.parent.id in attempt.edit.parents
+    def same_parent(attempt: Attempt) -> bool:
+        return brief.parent.id in attempt.edit.parents
 
-    recalled = [each for each in brief.attempts if not each.paid or nearness(each)[1]]
-    return sorted(recalled, key=nearness)[-_ATTEMPTS_SHOWN:]
+    def same_aim(attempt: Attempt) -> bool:
+        return not set(attempt.edit.shown).isdisjoint(brief.aimed_at)
+
+    recalled = [each for each in brief.attempts if same_parent(each) or not each.paid]
+    return sorted(recalled, key=lambda each: (same_aim(each), same_parent(each)))[-_ATTEMPTS_SHOWN:]
 
 
 def _line(failure: Failure) -> str:

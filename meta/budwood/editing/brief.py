@@ -7,6 +7,7 @@ from typing import Protocol
 from budwood.archive.records import Edit, EditResult, Rollout, Version
 from budwood.runtime.child import Child
 from budwood.runtime.outcome import Outcome
+from budwood.runtime.text import gist
 from budwood.task.model import Case
 
 
@@ -39,6 +40,10 @@ class Attempt:
         kept = f"mended {len(self.mended)} of the {tried} cases it named, and " if tried else ""
         verdict = "beat its parent" if self.paid else "has not beaten its parent"
         return f"{self.edit.version} {kept}{verdict}"
+
+    @property
+    def line(self) -> str:
+        return f"- {gist(self.edit.summary, 300)} => {self.result}"
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ class Workspace:
             f" {gist(v.change_summary or '', 200)}"
             for v in versions
         ]
-        edits = [f"- {gist(each.edit.summary, 300)} => {each.result}" for each in attempts]
+        edits = [each.line for each in attempts]
         _write(self.history / "index.md", "\n".join(["# Versions", *index, "\n# Edits", *edits]))
         return {"cases": self.cases, "history": self.history}
 
